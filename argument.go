@@ -1,0 +1,168 @@
+package fusec
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"reflect"
+	"strings"
+	"unsafe"
+
+	"github.com/fusec/fusec/internal/number"
+	"github.com/fusec/fusec/ir"
+)
+
+// Local is the argument for a local pointer: the bytes that each work-group gets.
+type Local int
+
+type loaded struct{ from anyPointer }
+
+// Load returns an argument for a scalar or vector parameter that is read from p when the kernel starts.
+func Load[T any](p Ptr[T]) any { return loaded{p} }
+
+// capture checks an argument against its parameter, and copies it.
+func (c *Command) capture(p param, value any) (ir.Arg, error) {
+	switch v := value.(type) {
+	case Local:
+		if p.Space != ir.Local {
+			return ir.Arg{}, errors.New("local memory is only for a local pointer")
+		} else if v <= 0 {
+			return ir.Arg{}, errors.New("local memory must have at least one byte")
+		}
+		return ir.Arg{Kind: ir.LocalArg, Size: int64(v)}, nil
+	case loaded:
+		at, element := v.from.untyped()
+		if p.Space != ir.Private || p.resolved.Name == "" {
+			return ir.Arg{}, errors.New("only a scalar or a vector can be loaded")
+		} else if at.offset%p.resolved.Size != 0 {
+			return ir.Arg{}, fmt.Errorf("byte %d is not aligned for a %s", at.offset, p.resolved.Name)
+		}
+		a, err := c.pointTo(at, p.resolved.Size)
+		a.Kind, a.Size = ir.LoadArg, p.resolved.Size
+		return a, errors.Join(err, sameLanes(element, p.resolved.Name))
+	}
+	switch {
+	case p.Space == ir.Local:
+		return ir.Arg{}, errors.New("it needs a size of local memory")
+	case p.isPointer():
+		return c.capturePointer(p, value)
+	case p.Space != ir.Private || p.Type == "sampler_t":
+		return ir.Arg{}, errors.New("fusec cannot pass images, samplers or pipes")
+	}
+	data, err := encode(p, value)
+	return ir.Arg{Bytes: data}, err
+}
+
+func (c *Command) capturePointer(p param, value any) (ir.Arg, error) {
+	if value == nil {
+		return ir.Arg{Kind: ir.NullArg}, nil
+	}
+	ptr, ok := value.(anyPointer)
+	if !ok {
+		return ir.Arg{}, errors.New("it needs a pointer to device memory")
+	}
+	at, element := ptr.untyped()
+	if at == (pointer{}) {
+		return ir.Arg{Kind: ir.NullArg}, nil
+	}
+	target := builtinType(strings.TrimSuffix(p.Type, "*"))
+	if p.resolved.Target != nil {
+		target = *p.resolved.Target
+	}
+	if t, ok := number.TypeNamed(target.Name); ok && at.offset%t.Size() != 0 {
+		return ir.Arg{}, fmt.Errorf("byte %d of its buffer is not aligned for a %s", at.offset, t)
+	}
+	a, err := c.pointTo(at, 0)
+	return a, errors.Join(err, sameLanes(element, target.Name))
+}
+
+// sameLanes catches the likes of a Ptr[float64] for a float pointer. Bytes and structs go with anything.
+func sameLanes(element reflect.Type, name string) error {
+	lane := element
+	for lane.Kind() == reflect.Array {
+		lane = lane.Elem()
+	}
+	t, known := number.TypeNamed(name)
+	kind, size := lane.Kind(), int64(lane.Size())
+	isFloat := kind == reflect.Float32 || kind == reflect.Float64
+	if !known || !isFloat && kind > reflect.Uintptr || size == 1 || t.LaneSize() == 1 ||
+		size == t.LaneSize() && (isFloat == t.IsFloat() || t.Scalar == "half") {
+		return nil
+	}
+	return fmt.Errorf("the memory holds %s, not %s; use fusec.Cast if that is meant", element, name)
+}
+
+// pointTo returns the argument for a pointer that has size bytes behind it.
+func (c *Command) pointTo(p pointer, size int64) (ir.Arg, error) {
+	if err := p.holds(size); err != nil {
+		return ir.Arg{}, err
+	}
+	c.allocations = append(c.allocations, p.allocation)
+	return ir.Arg{Kind: ir.PointerArg, Buffer: p.allocation.buffer, Offset: p.offset}, nil
+}
+
+// encode lays a Go value out as the parameter's type: number by number, so Go's own padding does not matter.
+func encode(p param, value any) ([]byte, error) {
+	t, v := p.resolved, reflect.ValueOf(value)
+	if t.Fields == nil {
+		// Only its size is known, so the value must already be laid out.
+		if value == nil || !plain(v.Type()) || int64(v.Type().Size()) != t.Size {
+			return nil, fmt.Errorf("the layout of %s is not known without clang, so it needs a Go value of exactly its %d bytes", p.Type, t.Size)
+		}
+		own := reflect.New(v.Type())
+		own.Elem().Set(v)
+		return unsafe.Slice((*byte)(own.UnsafePointer()), t.Size), nil
+	}
+	numbers, err := flatten(nil, v)
+	if err != nil {
+		return nil, err
+	}
+	if t.Name != "" && len(t.Fields) == 3 && len(numbers) == 4 {
+		numbers = numbers[:3] // as a vector of three is kept in memory
+	}
+	if len(numbers) != len(t.Fields) {
+		return nil, fmt.Errorf("it needs %d numbers, and has %d", len(t.Fields), len(numbers))
+	}
+	data := make([]byte, t.Size)
+	for i, f := range t.Fields {
+		if err := numbers[i].Put(data[f.Offset:], f.Scalar); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+// flatten appends the numbers in v, leaving out the fields of a struct that are named _.
+func flatten(list []number.Number, v reflect.Value) (_ []number.Number, err error) {
+	switch kind := v.Kind(); {
+	case !v.IsValid():
+		return nil, errors.New("it needs a number, and is null")
+	case v.Type().Implements(reflect.TypeFor[anyPointer]()):
+		return nil, errors.New("it needs a number, and is a pointer")
+	case v.CanInt():
+		return append(list, number.Int(v.Int())), nil
+	case v.CanUint():
+		return append(list, number.Number{Int: new(big.Int).SetUint64(v.Uint())}), nil
+	case v.CanFloat():
+		return append(list, number.Number{Float: v.Float()}), nil
+	case kind == reflect.Bool && v.Bool():
+		return append(list, number.Int(1)), nil
+	case kind == reflect.Bool:
+		return append(list, number.Int(0)), nil
+	case kind == reflect.Interface:
+		return flatten(list, v.Elem())
+	case kind == reflect.Array || kind == reflect.Slice:
+		for i := 0; err == nil && i < v.Len(); i++ {
+			list, err = flatten(list, v.Index(i))
+		}
+		return list, err
+	case kind == reflect.Struct:
+		for i := 0; err == nil && i < v.NumField(); i++ {
+			if v.Type().Field(i).Name != "_" {
+				list, err = flatten(list, v.Field(i))
+			}
+		}
+		return list, err
+	}
+	return nil, fmt.Errorf("it needs a number, and is a %s", v.Type())
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/options"
+)
+
+func compileCommand() *cobra.Command {
+	var emit, buildOptions string
+	c := graphCommand(&cobra.Command{
+		Use:   "compile GRAPH|FILE.cl",
+		Short: "Print the fused code of a graph, or what fusec reads of a source file",
+		Example: "  fusec compile chain.yaml --emit cl\n" +
+			"  fusec compile kernels.cl --options '-DN=4' --json",
+	}, &flags{}, func(ctx context.Context, j *job) error {
+		switch isSource := !slices.Contains([]string{".yaml", ".yml", ".json", ""}, strings.ToLower(filepath.Ext(j.path))); {
+		case emit != "cl" && emit != "ir":
+			return usageError(fmt.Sprintf("--emit takes cl or ir, not %q", emit))
+		case isSource:
+			return j.compileSource(ctx, emit, buildOptions)
+		case buildOptions != "":
+			return usageError("--options is for a source file; a graph file has options of its own")
+		}
+		x, r, err := j.finalize(ctx)
+		if err != nil {
+			return err
+		}
+		code := x.Source()
+		if emit == "ir" {
+			code = x.IR().String()
+		}
+		return j.print(struct {
+			report
+			Code string `json:"code"`
+		}{r, code}, code)
+	})
+	c.Flags().StringVar(&emit, "emit", "cl", "what to print: `cl` for OpenCL C, or ir")
+	c.Flags().StringVar(&buildOptions, "options", "", "the build options of a source file")
+	return c
+}
+
+type kernelReport struct {
+	Name     string `json:"name"`
+	Readable bool   `json:"readable"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// compileSource takes each kernel of a file to IR, and back to source that the driver must build.
+func (j *job) compileSource(ctx context.Context, emit, buildOptions string) error {
+	text, err := os.ReadFile(j.path)
+	if err != nil {
+		return usageError(err.Error())
+	}
+	opts, err := options.Parse(buildOptions)
+	if err != nil {
+		return usageError(err.Error())
+	}
+	opts.FindBeside(j.path, string(text))
+	program, err := j.device.Build(ctx, fusec.Source{Name: j.path, Text: string(text), Options: opts.String()})
+	if err != nil {
+		return err
+	}
+	kernels, code := []kernelReport{}, ""
+	for _, k := range program.Kernels() {
+		source, err := k.Generate()
+		r := kernelReport{Name: k.Name(), Readable: err == nil}
+		if err != nil {
+			r.Reason = err.Error()
+			source = fmt.Sprintf("// %s cannot be fused: %s\n", r.Name, r.Reason)
+		}
+		if emit == "ir" {
+			source = k.IR().String()
+		}
+		kernels, code = append(kernels, r), code+source+"\n"
+	}
+	return j.print(struct {
+		Device  string         `json:"device"`
+		Kernels []kernelReport `json:"kernels"`
+	}{j.device.Info().Name, kernels}, code)
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+	"github.com/spf13/cobra"
+
+	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/graphfile"
+	"github.com/fusec/fusec/ir"
+)
+
+// flags are those that every command on a graph has.
+type flags struct {
+	mode, device          string
+	set, inputs           []string
+	strict, json, require bool
+	limit                 int
+}
+
+// graphCommand returns a command that takes one graph file.
+func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *job) error) *cobra.Command {
+	c.Args = cobra.ExactArgs(1)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		j, err := f.open(c, args[0])
+		if err != nil {
+			return err
+		}
+		defer j.device.Close()
+		return run(c.Context(), j)
+	}
+	add := c.Flags()
+	add.StringVar(&f.mode, "fuse", "auto", "`auto` fuses where it pays; always, wherever it is legal and fits; never, nowhere")
+	add.BoolVar(&f.strict, "strict", false, "turn contraction of a*b+c off, so that fused and unfused give the same bits")
+	add.StringArrayVar(&f.set, "set", nil, "replace a parameter, as `NAME=VALUE` (repeatable)")
+	add.StringArrayVar(&f.inputs, "in", nil, "give a buffer its contents, as `BUFFER=FILE.npy` (repeatable)")
+	add.StringVar(&f.device, "device", "", "an index, gpu, cpu or part of a name (default $FUSEC_DEVICE, else the best GPU, else a CPU)")
+	add.BoolVar(&f.json, "json", false, "print one JSON object, and nothing else")
+	add.BoolVar(&f.require, "require-fusion", false, "fail, with the reasons, if more than one launch is left between fences")
+	add.IntVar(&f.limit, "fuse-limit", -1, "stop after `N` fusions, to bisect a fault")
+	return c
+}
+
+// A job is one command's work on one file.
+type job struct {
+	*flags
+	path    string
+	out     io.Writer
+	load    graphfile.Options
+	options []fusec.Option
+	device  *fusec.Device
+	queue   *fusec.Queue
+	file    *graphfile.File
+}
+
+func pairs(flag string, given []string) (map[string]string, error) {
+	byName := map[string]string{}
+	for _, pair := range given {
+		name, value, _ := strings.Cut(pair, "=")
+		if name == "" || value == "" {
+			return nil, usageError(fmt.Sprintf("--%s takes NAME=VALUE, not %q", flag, pair))
+		}
+		byName[strings.TrimSpace(name)] = value
+	}
+	return byName, nil
+}
+
+func (f *flags) open(c *cobra.Command, path string) (_ *job, err error) {
+	mode, ok := map[string]fusec.Mode{"auto": fusec.Auto, "always": fusec.Always, "never": fusec.Never}[f.mode]
+	if !ok {
+		return nil, usageError(fmt.Sprintf("--fuse takes auto, always or never, not %q", f.mode))
+	}
+	j := &job{flags: f, path: path, out: c.OutOrStdout(), options: []fusec.Option{fusec.Fuse(mode)}}
+	if f.require {
+		j.options = append(j.options, fusec.RequireFusion())
+	}
+	if f.limit >= 0 {
+		j.options = append(j.options, fusec.FuseLimit(f.limit))
+	}
+	if j.load.Set, err = pairs("set", f.set); err != nil {
+		return nil, err
+	}
+	if j.load.Inputs, err = pairs("in", f.inputs); err != nil {
+		return nil, err
+	}
+	if f.json {
+		j.out = reserveOutput(j.out)
+	}
+	j.device, err = fusec.Open(f.device)
+	return j, err
+}
+
+// A report is what every command says of a finalized graph.
+type report struct {
+	Device          string      `json:"device"`
+	Commands        int         `json:"commands"`
+	Launches        int         `json:"launches"`
+	Internalized    []string    `json:"internalized"`
+	BarriersRemoved int         `json:"barriers_removed"`
+	DeviceBytes     int64       `json:"device_bytes"`
+	FinalizeMS      float64     `json:"finalize_ms"`
+	Remarks         []ir.Remark `json:"remarks"`
+}
+
+// finalize loads the graph, and finalizes it as the flags say.
+func (j *job) finalize(ctx context.Context) (_ *fusec.Executable, r report, err error) {
+	if j.file, err = graphfile.Load(ctx, j.device, j.path, j.load); err != nil {
+		return nil, r, err
+	}
+	if j.queue, err = j.device.NewQueue(); err != nil {
+		return nil, r, err
+	}
+	start := time.Now()
+	x, err := j.finalizeWith(ctx, j.options...)
+	if err != nil {
+		return nil, r, err
+	}
+	done := x.Report()
+	r = report{
+		Device: j.device.Info().Name, Commands: done.Commands, Launches: done.Launches,
+		Internalized:    lo.Map(done.Internalized, func(b *ir.Buffer, _ int) string { return b.Name }),
+		BarriersRemoved: done.BarriersRemoved, DeviceBytes: j.device.Allocated(),
+		FinalizeMS: time.Since(start).Seconds() * 1000, Remarks: append([]ir.Remark{}, append(j.file.Warnings, done.Remarks...)...),
+	}
+	for _, remark := range r.Remarks {
+		if remark.Warning {
+			warn(remark.Message)
+		}
+	}
+	return x, r, nil
+}
+
+func (j *job) finalizeWith(ctx context.Context, options ...fusec.Option) (*fusec.Executable, error) {
+	if j.strict {
+		options = append(options, fusec.Strict())
+	}
+	return j.file.Graph.Finalize(ctx, options...)
+}
+
+func (j *job) runOnce(ctx context.Context, x *fusec.Executable) error {
+	done, err := j.queue.Submit(x)
+	if err != nil {
+		return err
+	}
+	return done.Wait(ctx)
+}
+
+func warn(message string) { fmt.Fprintln(os.Stderr, "fusec: warning:", message) }
+
+// shownRemarks bounds the remarks in text; --json has them all.
+const shownRemarks = 20
+
+func (r report) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s in %s\n", r.Device, counted(r.Commands, "command", "commands"), counted(r.Launches, "launch", "launches"))
+	if len(r.Internalized) > 0 {
+		fmt.Fprintf(&b, "  internalized: %s\n", strings.Join(r.Internalized, ", "))
+	}
+	if r.BarriersRemoved > 0 {
+		fmt.Fprintf(&b, "  barriers removed: %d\n", r.BarriersRemoved)
+	}
+	remarks := lo.Reject(r.Remarks, func(r ir.Remark, _ int) bool { return r.Warning })
+	for _, remark := range remarks[:min(len(remarks), shownRemarks)] {
+		fmt.Fprintf(&b, "  [%s] %s\n", remark.Code, remark.Message)
+	}
+	if len(remarks) > shownRemarks {
+		fmt.Fprintf(&b, "  and %d more remarks, which --json gives\n", len(remarks)-shownRemarks)
+	}
+	return b.String()
+}
+
+func counted(n int, one, many string) string {
+	return fmt.Sprint(n, " ", lo.Ternary(n == 1, one, many))
+}
+
+// print writes a result as JSON, or else the text.
+func (j *job) print(result any, text string) error {
+	if j.json {
+		return printJSON(j.out, result)
+	}
+	_, err := io.WriteString(j.out, text)
+	return err
+}

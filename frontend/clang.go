@@ -1,0 +1,84 @@
+package frontend
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/fusec/fusec/internal/options"
+)
+
+// ErrNoClang reports that no clang was found.
+var ErrNoClang = errors.New("no clang was found; install one, or name it in FUSEC_CLANG")
+
+const (
+	oldestClang  = 14
+	newestClang  = 22
+	clangTimeout = time.Minute
+)
+
+// findClang looks where distributions put it: some have only clang-16 and the like, or keep it off the PATH.
+func findClang() (string, error) {
+	if name := os.Getenv("FUSEC_CLANG"); name != "" {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return "", fmt.Errorf("%w (%w)", ErrNoClang, err)
+		}
+		return path, nil
+	}
+	names := []string{"/opt/homebrew/opt/llvm/bin/clang", "/usr/local/opt/llvm/bin/clang", "clang"}
+	for version := newestClang; version >= oldestClang; version-- {
+		names = append(names, fmt.Sprintf("clang-%d", version), fmt.Sprintf("/usr/lib/llvm-%d/bin/clang", version))
+	}
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrNoClang
+}
+
+// runClang returns the source as LLVM IR in text.
+func runClang(ctx context.Context, src Source, opts options.Options) (string, error) {
+	clang, err := findClang()
+	if err != nil {
+		return "", err
+	}
+	macros, err := deviceMacros(src, opts)
+	if err != nil {
+		return "", err
+	}
+	args := append([]string{
+		"-x", "cl", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-o", "-", "-w",
+		"-g", // for source lines, and the C types of parameters
+		"-cl-kernel-arg-info",
+		"-fgnu89-inline", // or -O0 leaves out the bodies of plain inline functions
+		"-Xclang", "-finclude-default-header",
+	}, opts.Clang()...)
+	if src.NoDouble {
+		args = append(args, "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, clangTimeout, fmt.Errorf("clang took more than %v", clangTimeout))
+	defer cancel()
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, clang, append(args, "-")...)
+	cmd.Stdin = strings.NewReader(macros + opts.Prelude() + options.Line(src.Name) + src.Text)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		if ctx.Err() != nil {
+			return "", context.Cause(ctx)
+		}
+		for line := range strings.Lines(stderr.String()) {
+			if strings.Contains(line, "error: ") {
+				return "", fmt.Errorf("clang: %s", strings.TrimSpace(line))
+			}
+		}
+		return "", fmt.Errorf("running %s: %w", clang, err)
+	}
+	return stdout.String(), nil
+}

@@ -1,0 +1,42 @@
+// Package fusec records OpenCL commands as a graph, and runs them in fewer launches, with fewer trips to
+// memory, and with the same results.
+//
+// [Open] a device, [Device.Build] a program, and [Alloc] memory. Record commands on a [Queue], or add them
+// to a [Graph] with their edges. [Graph.Finalize] fuses them into an [Executable], which [Queue.Submit]
+// runs as often as you like.
+//
+// Everything here is safe for concurrent use.
+package fusec
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/fusec/fusec/runtime"
+)
+
+// Errors that calls wrap.
+var (
+	// ErrInvalid marks a fault in what the caller gave: an argument, a range, a graph, or source that does not build.
+	ErrInvalid = errors.New("invalid input")
+	// ErrClosed marks the use of something that has been closed or freed.
+	ErrClosed = errors.New("closed")
+	// ErrNoDevice marks the lack of any OpenCL device.
+	ErrNoDevice = errors.New("no OpenCL device")
+)
+
+// A BuildError holds the driver's log for source that it refused.
+type BuildError = runtime.BuildError
+
+// A Status is an OpenCL error code, which prints as its name. Errors of the driver wrap one.
+type Status = runtime.Status
+
+// invalidError is ErrInvalid with the message of its cause.
+type invalidError struct{ cause error }
+
+func (e invalidError) Error() string   { return e.cause.Error() }
+func (e invalidError) Unwrap() []error { return []error{e.cause, ErrInvalid} }
+
+func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
+
+func closed(what string) error { return fmt.Errorf("%s is %w", what, ErrClosed) }

@@ -1,0 +1,238 @@
+package graphfile
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/npy"
+	"github.com/fusec/fusec/internal/number"
+	"github.com/fusec/fusec/internal/suggest"
+)
+
+// A Buffer is a buffer of a graph file.
+type Buffer struct {
+	Name string
+	// Type is the OpenCL scalar or vector type of each of its Count elements.
+	Type     string
+	Count    int
+	Internal bool
+	Memory   fusec.Ptr[byte]
+
+	element number.Type
+	// first returns the first contents, with the lanes packed; nil stands for zeros.
+	first   func() ([]byte, error)
+	written bool
+}
+
+func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {
+	buffers := l.mapping(n, "buffers")
+	l.overridden(inputs, buffers, "buffer")
+	for _, key := range buffers.keys {
+		if key.Value == "" || strings.ContainsAny(key.Value, "/\\+\x00") || strings.TrimSpace(key.Value) != key.Value {
+			l.fail(key, `%q cannot name a buffer: a name has no /, \ or +, and no space at its ends`, key.Value)
+		}
+		what := "the buffer " + key.Value
+		m := l.mapping(buffers.values[key.Value], what, "type", "count", "init", "internal", "no_init", "scope")
+		b := &Buffer{
+			Name: key.Value, Type: l.text(l.need(m, "type", what), "type"), Count: l.count(l.need(m, "count", what), "count"),
+			Internal: l.flag(m.values["internal"], "internal"),
+		}
+		var ok bool
+		if b.element, ok = number.TypeNamed(b.Type); !ok {
+			l.fail(m.values["type"], "%q is not an OpenCL scalar or vector type%s", b.Type, suggest.Nearest(b.Type, number.Scalars))
+		}
+		if l.contents(b, m.values["init"]); inputs[b.Name] != "" {
+			l.fromFile(b, key, inputs[b.Name])
+		}
+		var err error
+		b.Memory, err = fusec.Alloc[byte](l.device, b.Count*int(b.element.Size()), l.promises(b, m)...)
+		l.must(key, err)
+		l.Buffers, l.buffers[b.Name] = append(l.Buffers, b), b
+	}
+}
+
+func (l *loader) promises(b *Buffer, m mapping) []fusec.AllocOption {
+	opts := []fusec.AllocOption{fusec.Named(b.Name)}
+	if b.Internal {
+		opts = append(opts, fusec.Internal())
+	}
+	if l.flag(m.values["no_init"], "no_init") {
+		opts = append(opts, fusec.NoInit())
+	}
+	if scope := m.values["scope"]; !isNull(scope) {
+		opts = append(opts, []fusec.AllocOption{fusec.ItemScope(), fusec.GroupScope()}[l.choice(scope, "scope", "item", "group")])
+	}
+	return opts
+}
+
+// generate returns a function that makes contents lane by lane.
+func (b *Buffer) generate(start func() func(i int, lane []byte)) func() ([]byte, error) {
+	return func() ([]byte, error) {
+		size, put := int(b.element.LaneSize()), start()
+		data := make([]byte, b.Count*b.element.Lanes*size)
+		for i := range len(data) / size {
+			put(i, data[i*size:(i+1)*size])
+		}
+		return data, nil
+	}
+}
+
+func (l *loader) contents(b *Buffer, n *yaml.Node) {
+	isFloat := b.element.IsFloat()
+	switch {
+	case isNull(n):
+	case n.Kind == yaml.MappingNode:
+		ends := l.numbers(l.need(l.mapping(n, "init", "random"), "random", "init"), "random")
+		if len(ends) != 2 {
+			l.fail(n, "random needs a list of two numbers, low and high")
+		}
+		l.random(b, n, ends[0], ends[1])
+	case n.Value == "random" && isFloat:
+		l.random(b, n, number.Int(0), number.Int(1))
+	case n.Value == "random":
+		l.random(b, n, number.Int(0), number.Int(128))
+	case n.Value == "iota":
+		b.first = b.generate(func() func(int, []byte) {
+			if isFloat {
+				return func(i int, lane []byte) { number.PutFloat(lane, float64(i)) }
+			}
+			return func(i int, lane []byte) { number.PutBits(lane, uint64(i)) }
+		})
+	case strings.HasSuffix(strings.ToLower(n.Value), ".npy"):
+		l.fromFile(b, n, l.beside(n.Value))
+	default:
+		pattern := l.pattern(b, n, "init", b.Count*b.element.Lanes)
+		b.first = b.generate(func() func(int, []byte) {
+			return func(i int, lane []byte) { copy(lane, pattern[i*len(lane)%len(pattern):]) }
+		})
+	}
+}
+
+// pattern reads one number for all lanes, or a list with one for each lane of an element or for each of all.
+func (l *loader) pattern(b *Buffer, n *yaml.Node, what string, all int) []byte {
+	values, size := l.numbers(n, what), int(b.element.LaneSize())
+	if n.Kind != yaml.SequenceNode {
+		values = slices.Repeat(values, b.element.Lanes)
+	} else if len(values) != all && (len(values) != b.element.Lanes || len(values) == 1) {
+		l.fail(n, "%s has %d numbers, and needs %d", what, len(values), all)
+	}
+	data := make([]byte, len(values)*size)
+	for i, v := range values {
+		if err := v.Put(data[i*size:], b.element.Scalar); err != nil {
+			l.fail(n, "%s: %w", what, err)
+		}
+	}
+	return data
+}
+
+// random makes contents from low up to, but not including, high. They depend on the buffer's name alone.
+func (l *loader) random(b *Buffer, at *yaml.Node, low, high number.Number) {
+	seed := fnv.New64()
+	seed.Write([]byte(b.Name))
+	isFloat, from, to := b.element.IsFloat(), low.Float64(), high.Float64()
+	last, span := high, new(big.Int)
+	if first, ok := low.Whole(); ok && !isFloat {
+		if end, ok := high.Whole(); ok {
+			last = number.Number{Int: new(big.Int).Sub(end, big.NewInt(1))}
+			span.Sub(end, first)
+		}
+	}
+	var lowest [8]byte
+	for _, end := range []number.Number{last, low} {
+		if err := end.Put(lowest[:], b.element.Scalar); err != nil {
+			l.fail(at, "random: %w", err)
+		}
+	}
+	if width := to - from; isFloat && !(width > 0 && width < math.Inf(1)) || !isFloat && span.Sign() <= 0 {
+		l.fail(at, "random needs finite numbers, the first below the second")
+	}
+	start, count := binary.LittleEndian.Uint64(lowest[:]), span.Uint64() // a count of 2^64 becomes 0
+	b.first = b.generate(func() func(int, []byte) {
+		source := rand.New(rand.NewPCG(seed.Sum64(), formatVersion))
+		return func(_ int, lane []byte) {
+			switch {
+			case isFloat:
+				if number.PutFloat(lane, from+source.Float64()*(to-from)); number.GetFloat(lane) >= to {
+					copy(lane, lowest[:]) // it was rounded up to the end that is left out
+				}
+			case count == 0:
+				number.PutBits(lane, source.Uint64())
+			default:
+				number.PutBits(lane, start+source.Uint64N(count))
+			}
+		}
+	})
+}
+
+func (l *loader) fromFile(b *Buffer, at *yaml.Node, path string) {
+	b.first = func() (data []byte, err error) {
+		f, err := os.Open(path)
+		if err == nil {
+			defer f.Close()
+			data, err = npy.Read(bufio.NewReader(f), b.element, b.Count)
+		}
+		if err != nil {
+			return nil, &Error{l.path, at.Line, fmt.Errorf("%s cannot be read into %s: %w", path, b.Name, err)}
+		}
+		return data, nil
+	}
+}
+
+// restride copies elements that are some bytes apart to ones that are some other number apart.
+func restride(data []byte, from, to int) []byte {
+	if from == to {
+		return data
+	}
+	out := make([]byte, len(data)/from*to)
+	for i := range len(data) / from {
+		copy(out[i*to:(i+1)*to], data[i*from:(i+1)*from])
+	}
+	return out
+}
+
+func (b *Buffer) packedSize() int { return b.element.Lanes * int(b.element.LaneSize()) }
+
+func (b *Buffer) initialize(ctx context.Context) error {
+	wasWritten := b.written
+	if b.written = true; b.first == nil && !wasWritten {
+		return nil
+	} else if b.first == nil {
+		return b.Memory.Write(ctx, make([]byte, b.Memory.Len()))
+	}
+	data, err := b.first()
+	if err != nil {
+		return err
+	}
+	return b.Memory.Write(ctx, restride(data, b.packedSize(), int(b.element.Size())))
+}
+
+// Read returns the buffer's contents, without the padding of a vector of three.
+func (b *Buffer) Read(ctx context.Context) ([]byte, error) {
+	data := make([]byte, b.Memory.Len())
+	if err := b.Memory.Read(ctx, data); err != nil {
+		return nil, err
+	}
+	return restride(data, int(b.element.Size()), b.packedSize()), nil
+}
+
+// Save writes the buffer's contents in NumPy's .npy format.
+func (b *Buffer) Save(ctx context.Context, w io.Writer) error {
+	data, err := b.Read(ctx)
+	if err != nil {
+		return err
+	}
+	return npy.Write(w, b.element, b.Count, data)
+}

@@ -1,0 +1,128 @@
+// Package cl binds the OpenCL 1.2 calls that fusec uses. It opens the system's loader at run time, so it needs no cgo.
+package cl
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+)
+
+// A Handle is any OpenCL object.
+type Handle uintptr
+
+// A Function is an entry point of the loader.
+type Function struct {
+	name    string
+	address uintptr
+}
+
+var functions []*Function
+
+func function(name string) *Function {
+	functions = append(functions, &Function{name: name})
+	return functions[len(functions)-1]
+}
+
+// The entry points.
+var (
+	GetPlatformIDs          = function("clGetPlatformIDs")
+	GetPlatformInfo         = function("clGetPlatformInfo")
+	GetDeviceIDs            = function("clGetDeviceIDs")
+	GetDeviceInfo           = function("clGetDeviceInfo")
+	CreateContext           = function("clCreateContext")
+	ReleaseContext          = function("clReleaseContext")
+	CreateCommandQueue      = function("clCreateCommandQueue")
+	ReleaseCommandQueue     = function("clReleaseCommandQueue")
+	CreateBuffer            = function("clCreateBuffer")
+	ReleaseMemObject        = function("clReleaseMemObject")
+	CreateProgramWithSource = function("clCreateProgramWithSource")
+	BuildProgram            = function("clBuildProgram")
+	GetProgramInfo          = function("clGetProgramInfo")
+	GetProgramBuildInfo     = function("clGetProgramBuildInfo")
+	ReleaseProgram          = function("clReleaseProgram")
+	CreateKernel            = function("clCreateKernel")
+	GetKernelInfo           = function("clGetKernelInfo")
+	GetKernelArgInfo        = function("clGetKernelArgInfo")
+	GetKernelWorkGroupInfo  = function("clGetKernelWorkGroupInfo")
+	SetKernelArg            = function("clSetKernelArg")
+	ReleaseKernel           = function("clReleaseKernel")
+	EnqueueNDRangeKernel    = function("clEnqueueNDRangeKernel")
+	EnqueueReadBuffer       = function("clEnqueueReadBuffer")
+	EnqueueWriteBuffer      = function("clEnqueueWriteBuffer")
+	EnqueueCopyBuffer       = function("clEnqueueCopyBuffer")
+	EnqueueFillBuffer       = function("clEnqueueFillBuffer")
+	EnqueueMarker           = function("clEnqueueMarkerWithWaitList")
+	Flush                   = function("clFlush")
+	Finish                  = function("clFinish")
+	WaitForEvents           = function("clWaitForEvents")
+	ReleaseEvent            = function("clReleaseEvent")
+)
+
+// Load opens the loader, once. No Function may be called before it has succeeded.
+var Load = sync.OnceValue(func() error {
+	rememberSignals()
+	find, err := openLoader()
+	if err != nil {
+		return fmt.Errorf("no OpenCL loader (on Debian and Ubuntu, install ocl-icd-libopencl1 and a driver such as pocl-opencl-icd): %w", err)
+	}
+	for _, f := range functions {
+		if f.address, err = find(f.name); err != nil {
+			return fmt.Errorf("the OpenCL loader is older than 1.2: %w", err)
+		}
+	}
+	return nil
+})
+
+// Call calls a function that returns a status. Pointers must be converted in the argument list itself,
+// which keeps what they point to alive and in place.
+//
+//go:uintptrescapes
+func (f *Function) Call(args ...uintptr) error {
+	status, _, _ := purego.SyscallN(f.address, args...)
+	return f.check(int32(status))
+}
+
+// Create is Call for a function that returns an object, and gives its status through a last argument.
+//
+//go:uintptrescapes
+func (f *Function) Create(args ...uintptr) (Handle, error) {
+	var pin runtime.Pinner
+	defer pin.Unpin()
+	status := new(int32)
+	pin.Pin(status)
+	handle, _, _ := purego.SyscallN(f.address, append(args, uintptr(unsafe.Pointer(status)))...)
+	return Handle(handle), f.check(*status)
+}
+
+// Release calls one of the release functions. Its status is dropped: a valid object cannot fail to be released.
+func (f *Function) Release(h Handle) { _ = f.Call(uintptr(h)) }
+
+func (f *Function) check(status int32) error {
+	if status == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", f.name, Status(status))
+}
+
+// Query calls one of the info functions, whose arguments after the given ones are a size, a place for the
+// answer, and a place for the answer's size.
+func Query[T any](f *Function, args ...uintptr) ([]T, error) {
+	var pin runtime.Pinner
+	defer pin.Unpin()
+	size := new(uintptr)
+	pin.Pin(size)
+	if err := f.Call(append(args, 0, 0, uintptr(unsafe.Pointer(size)))...); err != nil {
+		return nil, err
+	}
+	var element T
+	count := *size / unsafe.Sizeof(element)
+	answer := make([]T, count+1) // so that there is always an address
+	pin.Pin(&answer[0])
+	return answer[:count], f.Call(append(args, *size, uintptr(unsafe.Pointer(&answer[0])), 0)...)
+}
+
+// Text returns s as a C string.
+func Text(s string) *byte { return &append([]byte(s), 0)[0] }

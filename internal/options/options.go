@@ -1,0 +1,156 @@
+// Package options reads OpenCL build options.
+package options
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// Options are the build options of a program, by what they affect.
+type Options struct {
+	Defines  []string // NAME or NAME=TEXT
+	Includes []string
+	// Std is the language version, such as "CL2.0", or "" for the driver's default.
+	Std string
+	// Math holds, sorted, the options that may change results and that generated code must get too.
+	Math []string
+	// Other holds the options that matter only while the source is read.
+	Other []string
+}
+
+var (
+	sourceOnly = []string{
+		"-w", "-Werror", "-g", "-cl-kernel-arg-info", "-cl-single-precision-constant",
+		"-cl-strict-aliasing", "-cl-uniform-work-group-size", "-cl-nv-verbose",
+	}
+	// A backslash escapes a quote or a space; any other is a Windows path's.
+	backslashes = strings.NewReplacer(`\"`, `\"`, `\ `, `\ `, `\`, `\\`)
+	forClang    = []string{"-cl-single-precision-constant", "-cl-fast-relaxed-math", "-cl-finite-math-only"}
+)
+
+// Parse splits options as a shell would. It refuses any that is not OpenCL's own or a vendor's -cl- one.
+func Parse(text string) (Options, error) {
+	var o Options
+	words, err := shellquote.Split(backslashes.Replace(text))
+	if err != nil {
+		return o, fmt.Errorf("build options %q: %w", text, err)
+	}
+	for i := 0; i < len(words); i++ {
+		switch w := words[i]; {
+		case strings.HasPrefix(w, "-D"), strings.HasPrefix(w, "-I"):
+			value := w[2:]
+			if value == "" && i+1 < len(words) {
+				i++
+				value = words[i]
+			}
+			switch {
+			case value == "" || strings.ContainsAny(value, "\n\r\x00"):
+				return o, fmt.Errorf("build option %s needs a value on one line", w[:2])
+			case w[1] == 'D':
+				o.Defines = append(o.Defines, value)
+			default:
+				o.Includes = append(o.Includes, value)
+			}
+		case strings.HasPrefix(w, "-cl-std="):
+			o.Std = w[len("-cl-std="):]
+		case slices.Contains(sourceOnly, w):
+			o.Other = append(o.Other, w)
+		case strings.HasPrefix(w, "-cl-"):
+			o.Math = append(o.Math, w)
+		default:
+			return o, fmt.Errorf("%q is not an OpenCL build option", w)
+		}
+	}
+	slices.Sort(o.Math)
+	o.Math = slices.Compact(o.Math)
+	return o, nil
+}
+
+// FindBeside lets a source that includes files find them in its own folder, as a C compiler would.
+func (o *Options) FindBeside(path, source string) {
+	if strings.Contains(source, "include") {
+		o.Includes = slices.Insert(o.Includes, 0, filepath.Dir(path))
+	}
+}
+
+// String returns text that Parse reads as o.
+func (o Options) String() string {
+	words := slices.Concat(o.Math, o.Other)
+	if o.Std != "" {
+		words = append(words, "-cl-std="+o.Std)
+	}
+	for _, d := range o.Defines {
+		words = append(words, "-D"+d)
+	}
+	for _, dir := range o.Includes {
+		words = append(words, "-I"+dir)
+	}
+	for i, w := range words {
+		words[i] = `"` + strings.ReplaceAll(w, `"`, `\"`) + `"`
+	}
+	return strings.Join(words, " ")
+}
+
+// Prelude returns the definitions as source text, which every driver reads alike, spaces and quotes included.
+func (o Options) Prelude() string {
+	var b strings.Builder
+	for _, d := range o.Defines {
+		name, text, ok := strings.Cut(d, "=")
+		if !ok {
+			text = "1"
+		}
+		bare, _, _ := strings.Cut(name, "(")
+		fmt.Fprintf(&b, "#undef %s\n#define %s %s\n", bare, name, text)
+	}
+	return b.String()
+}
+
+// Driver returns the options for a driver that is given the Prelude with the source.
+func (o Options) Driver() string {
+	words := slices.Concat(o.Math, o.Other)
+	if o.Std != "" {
+		words = append(words, "-cl-std="+o.Std)
+	}
+	for _, dir := range o.Includes {
+		if strings.ContainsAny(dir, " \t") {
+			dir = `"` + dir + `"`
+		}
+		words = append(words, "-I", dir)
+	}
+	return strings.Join(words, " ")
+}
+
+// Clang returns the arguments for a clang that is given the Prelude with the source.
+func (o Options) Clang() []string {
+	args := []string{"-cl-std=CL1.2"}
+	if o.Std != "" {
+		args[0] = "-cl-std=" + o.Std
+	}
+	for _, w := range slices.Concat(o.Math, o.Other) {
+		if slices.Contains(forClang, w) {
+			args = append(args, w)
+		}
+	}
+	for _, dir := range o.Includes {
+		args = append(args, "-I"+dir)
+	}
+	return args
+}
+
+// Line returns the directive that makes what follows count as the first line of a named file.
+func Line(name string) string {
+	clean := strings.Map(func(r rune) rune {
+		switch {
+		case r == '\\':
+			return '/'
+		case r == '"' || r < ' ':
+			return '_'
+		}
+		return r
+	}, name)
+	return "#line 1 \"" + clean + "\"\n"
+}

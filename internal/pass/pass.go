@@ -1,0 +1,179 @@
+// Package pass holds what the passes share during one run of the pipeline.
+package pass
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+)
+
+// A Context is the state of one run.
+type Context struct {
+	Target ir.Target
+	// Always has passes do what is legal and fits, whether or not it pays.
+	Always bool
+	// Fusions is the number of fusions that may still be made; a negative number is no limit.
+	Fusions int
+
+	Prover  access.Prover
+	Remarks []ir.Remark
+	// Traffic is the bytes that the graph reads of buffers that are not internal, plus those that it writes.
+	Traffic int64
+
+	said     map[[2]string]bool
+	analyses map[launch]*access.Analysis
+}
+
+type launch struct {
+	kernel *ir.Kernel
+	extent ir.Range
+}
+
+// Analyze returns the one analysis of a kernel over a range.
+func (c *Context) Analyze(k *ir.Kernel, r ir.Range) *access.Analysis {
+	if c.analyses == nil {
+		c.analyses = map[launch]*access.Analysis{}
+	}
+	key := launch{k, r}
+	if c.analyses[key] == nil {
+		c.analyses[key] = access.Analyze(k, r)
+	}
+	return c.analyses[key]
+}
+
+// Accesses returns the accesses of a specialized node.
+func (c *Context) Accesses(n *ir.Node) []*access.Access {
+	return c.Analyze(n.Kernel, n.Range).Accesses()
+}
+
+// Remark notes something about some nodes, unless it has been said, as it will have in a loop of commands.
+func (c *Context) Remark(code string, nodes []*ir.Node, format string, args ...any) {
+	c.add(ir.Remark{Code: code, Message: fmt.Sprintf(format, args...)}, nodes)
+}
+
+// Warn is Remark for a likely fault in the graph.
+func (c *Context) Warn(code string, nodes []*ir.Node, format string, args ...any) {
+	c.add(ir.Remark{Code: code, Message: fmt.Sprintf(format, args...), Warning: true}, nodes)
+}
+
+func (c *Context) add(r ir.Remark, nodes []*ir.Node) {
+	key := [2]string{r.Code, r.Message}
+	if c.said[key] {
+		return
+	}
+	if c.said == nil {
+		c.said = map[[2]string]bool{}
+	}
+	for _, n := range nodes {
+		r.Commands = append(r.Commands, n.Commands...)
+	}
+	c.said[key], c.Remarks = true, append(c.Remarks, r)
+}
+
+// Describe says what an access of a node does, and where.
+func Describe(n *ir.Node, x *access.Access) string {
+	verb := map[ir.Op]string{ir.OpLoad: "reads", ir.OpStore: "writes", ir.OpAtomic: "updates"}[x.Op]
+	text := fmt.Sprintf("%s %s %s", n.Label, verb, x.Mem.Name)
+	if x.Pos.Line > 0 {
+		text += " at " + x.Pos.String()
+	}
+	return text
+}
+
+// Specialized reports whether a node is in the form that the specialize pass gives: a kernel with no
+// scalar parameters and no offset, with one parameter for each buffer, whose Memory is the same in
+// every node. Its range has a local size only if the kernel is Bound, or a pass needed one.
+func Specialized(n *ir.Node) bool { return n.Kind == ir.KernelNode && !n.Alone }
+
+// Nodes returns the specialized nodes of a graph.
+func Nodes(g *ir.Graph) []*ir.Node {
+	return slices.DeleteFunc(slices.Clone(g.Nodes), func(n *ir.Node) bool { return !Specialized(n) })
+}
+
+// Rewrite replaces the kernel of each specialized node. It calls f once for nodes that launch the same
+// kernel over the same range, and f may change the range too. If f reports a gain, the nodes no longer
+// go back to their recorded form.
+func Rewrite(g *ir.Graph, f func(n *ir.Node) (gain bool)) {
+	type outcome struct {
+		node *ir.Node
+		gain bool
+	}
+	done := map[launch]outcome{}
+	for _, n := range Nodes(g) {
+		key := launch{n.Kernel, n.Range}
+		first, ok := done[key]
+		if !ok {
+			first = outcome{n, f(n)}
+			done[key] = first
+		}
+		if n.Kernel, n.Range, n.Args = first.node.Kernel, first.node.Range, first.node.Args; first.gain {
+			n.Recorded = nil
+		}
+	}
+}
+
+// BufferOf returns the buffer that is a memory of a specialized node, or nil for the kernel's own memory.
+func BufferOf(n *ir.Node, m *ir.Memory) *ir.Buffer {
+	if m.Space != ir.Global {
+		return nil
+	}
+	return n.Args[slices.IndexFunc(n.Kernel.Params, func(p ir.Param) bool { return p.Mem == m })].Buffer
+}
+
+// DropUnused removes the parameters of a specialized node that its kernel no longer uses.
+func DropUnused(n *ir.Node) {
+	used := map[*ir.Memory]bool{}
+	for v := range ir.Walk(n.Kernel.Body) {
+		used[v.Mem] = true
+	}
+	k, args := ssa.WithBody(n.Kernel, n.Kernel.Body), n.Args
+	k.Params, n.Args = nil, nil
+	for i, p := range n.Kernel.Params {
+		if used[p.Mem] {
+			k.Params, n.Args = append(k.Params, p), append(n.Args, args[i])
+		}
+	}
+	n.Kernel = k
+}
+
+// OwnBytes returns the size of the memory that a kernel declares in a space.
+func OwnBytes(k *ir.Kernel, space ir.Space) (bytes int64) {
+	for _, m := range k.Memories() {
+		if m.Space == space {
+			bytes += RoundUp(m.Size, max(m.Align, 16))
+		}
+	}
+	return bytes
+}
+
+// RoundUp returns the least multiple of a positive number that is at least n.
+func RoundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }
+
+// IsBarrier reports whether v is a barrier.
+func IsBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
+
+// Rigid reports whether v may rely on which work-items run side by side, with no barrier to show it.
+func Rigid(v *ir.Value) bool { return v.Op == ir.OpCollective || v.Op == ir.OpFence || v.Volatile }
+
+// Bound reports whether the work-items of a group work together, and so cannot be regrouped.
+func Bound(k *ir.Kernel) bool {
+	return k.Any(func(v *ir.Value) bool { return IsBarrier(v) || Rigid(v) || v.Op.IsAccess() && v.Space() == ir.Local })
+}
+
+// ObservesGroup reports whether what a kernel does may depend on the size of its work-groups.
+func ObservesGroup(k *ir.Kernel) bool {
+	return Bound(k) || k.Any(func(v *ir.Value) bool {
+		return v.Op == ir.OpLocalID || v.Op == ir.OpGroupID || v.Op == ir.OpLocalSize || v.Op == ir.OpNumGroups
+	})
+}
+
+// Prints reports whether a kernel calls printf.
+func Prints(k *ir.Kernel) bool { return k.Any(func(v *ir.Value) bool { return v.Op == ir.OpPrint }) }
+
+// Strays reports whether a kernel has an access whose memory is not known.
+func Strays(k *ir.Kernel) bool {
+	return k.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem == nil })
+}

@@ -1,0 +1,42 @@
+package pass
+
+import (
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/ir"
+)
+
+// A Use is a range of a buffer that a node may read, or may write.
+type Use struct {
+	Buffer *ir.Buffer
+	Bytes  affine.Interval
+	Writes bool
+}
+
+// Uses returns what a node touches, its reads first. One that is not specialized may read and write all
+// of each buffer that it is given.
+func (c *Context) Uses(n *ir.Node) []Use {
+	var reads, writes []Use
+	add := func(b *ir.Buffer, bytes affine.Interval, read, write bool) {
+		if b == nil {
+			return
+		}
+		if bytes = bytes.Meet(affine.Interval{Hi: b.Size - 1}); read {
+			reads = append(reads, Use{b, bytes, false})
+		}
+		if write {
+			writes = append(writes, Use{b, bytes, true})
+		}
+	}
+	if Specialized(n) {
+		for _, x := range c.Accesses(n) {
+			add(BufferOf(n, x.Mem), x.Bytes, x.Reads(), x.Writes())
+		}
+	} else {
+		for _, a := range n.Args {
+			add(a.Buffer, affine.Everything, true, true)
+		}
+	}
+	return lo.Uniq(append(reads, writes...))
+}

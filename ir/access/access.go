@@ -1,0 +1,204 @@
+package access
+
+import (
+	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/ir"
+)
+
+// An Access is a load, store or atomic operation, as all the work-items of a launch do it.
+type Access struct {
+	*ir.Value
+	// It touches Size bytes from Offset on, in each work-item and iteration for which When holds.
+	Offset affine.Form
+	Size   int64
+	When   *affine.Cond
+	// Bytes holds every byte that it touches.
+	Bytes affine.Interval
+
+	analysis *Analysis
+	modular  affine.Form
+	shape    string
+}
+
+// Algebra returns the space that the access's forms are in.
+func (x *Access) Algebra() *affine.Space { return x.analysis.Space }
+
+// Writes reports whether the access may change memory.
+func (x *Access) Writes() bool { return x.Op != ir.OpLoad }
+
+// Reads reports whether the access may depend on what is in memory.
+func (x *Access) Reads() bool { return x.Op != ir.OpStore }
+
+// Ordered reports whether the access is atomic or volatile, so that other work-items may watch it.
+func (x *Access) Ordered() bool { return x.Op == ir.OpAtomic || x.Volatile }
+
+// Accesses returns the accesses of the kernel, in order.
+func (a *Analysis) Accesses() []*Access {
+	if a.accesses == nil {
+		for v := range ir.Walk(a.kernel.Body) {
+			if v.Op.IsAccess() {
+				a.accesses = append(a.accesses, a.Access(v))
+			}
+		}
+	}
+	return a.accesses
+}
+
+// Access describes one access.
+func (a *Analysis) Access(v *ir.Value) *Access {
+	x := &Access{Value: v, Offset: a.Signed(v.Args[0]), Size: v.Accessed().Size(), When: a.When(v), analysis: a}
+	x.modular, x.Bytes = a.Form(v.Args[0]), x.Offset.Bounds()
+	x.Bytes.Hi = min(x.Bytes.Hi+x.Size-1, affine.Inf)
+	return x
+}
+
+// When returns the condition under which v happens.
+func (a *Analysis) When(v *ir.Value) *affine.Cond {
+	when := a.Cond(v.Guard)
+	if loop := a.loopOf[v]; loop != nil {
+		inside := a.remember(question{loop, modular}, func() fact {
+			return fact{cond: a.Space.And(a.When(loop), a.reached(loop))}
+		})
+		when = a.Space.And(when, inside.cond)
+	}
+	return when
+}
+
+// Never reports whether c is certainly false.
+func (a *Analysis) Never(c *affine.Cond) bool { return a.Space.Possible(c) == omega.No }
+
+func overlap(s *affine.Space, x affine.Form, xSize int64, y affine.Form, ySize int64) *affine.Cond {
+	return s.Inside(x.Sub(y), affine.Interval{Lo: 1 - xSize, Hi: ySize - 1})
+}
+
+func disjoint(x, y *Access) bool { return x.Bytes.Hi < y.Bytes.Lo || y.Bytes.Hi < x.Bytes.Lo }
+
+// Distance returns how many bytes y starts after x in any one work-item and iteration, if that is constant.
+func Distance(x, y *Access) (int64, bool) {
+	return y.modular.Const - x.modular.Const, x.modular.Parallel(y.modular)
+}
+
+// Coincide reports whether two accesses of one kernel start at the same byte wherever both happen.
+func Coincide(x, y *Access) bool {
+	s := x.analysis.Space
+	return x.analysis.Never(s.And(s.Not(s.Equal(x.Offset, y.Offset)), x.When, y.When))
+}
+
+// Apart reports whether two accesses of one kernel to one memory share no byte in any one work-item,
+// and in any one iteration of the loops that hold both.
+func Apart(x, y *Access) bool {
+	if d, ok := Distance(x, y); ok && (d >= x.Size || -d >= y.Size) || disjoint(x, y) {
+		return true
+	}
+	s := x.analysis.Space
+	return x.analysis.Never(s.And(overlap(s, x.Offset, x.Size, y.Offset, y.Size), x.When, y.When))
+}
+
+// Outside reports whether some work-item certainly touches a byte that is not among the first size.
+func (x *Access) Outside(size int64) bool {
+	s := x.analysis.Space
+	inside := s.Inside(x.Offset, affine.Interval{Hi: size - x.Size})
+	return x.Offset.Known() && s.Possible(s.And(s.Not(inside), x.When)) == omega.Yes
+}
+
+// A Scope says how far apart the work-items can be in which two accesses touch the same byte.
+type Scope uint8
+
+// The scopes. Each of the first three is proved, and includes those before it.
+const (
+	None    Scope = iota
+	Item          // only in one work-item
+	Group         // only in one work-group
+	Across        // certainly in two work-groups, or in two work-items where there are no groups
+	Unknown       // none of these can be proved
+)
+
+// Shape returns a string that is equal for two accesses that touch the same offsets from the same work-items.
+func (x *Access) Shape() string {
+	if a := x.analysis; x.shape == "" {
+		w := new(affine.Walker).Forms(x.Offset, affine.Number(x.Size)).Cond(x.When).Forms(a.Global[:]...)
+		x.shape = w.Forms(affine.Number(a.extent.GroupSize())).Forms(a.Group[:]...).Shape()
+	}
+	return x.shape
+}
+
+// A Prover compares accesses, of one kernel or of two that are to share a launch, and remembers its
+// answers. The zero value is ready.
+type Prover struct {
+	known map[[2]string]Scope
+}
+
+// Meet returns the scope in which two accesses to one memory can touch the same byte.
+func (p *Prover) Meet(x, y *Access) Scope {
+	if disjoint(x, y) {
+		return None
+	}
+	key := [2]string{min(x.Shape(), y.Shape()), max(x.Shape(), y.Shape())}
+	scope, ok := p.known[key]
+	if !ok {
+		if p.known == nil {
+			p.known = map[[2]string]Scope{}
+		}
+		scope = newPair(x, y).scope(x.analysis, y.analysis)
+		p.known[key] = scope
+	}
+	return scope
+}
+
+// Exceeds reports whether two accesses to one memory certainly touch the same byte from work-items that
+// are farther apart than the scope, which is None, Item or Group.
+func Exceeds(x, y *Access, scope Scope) bool {
+	if disjoint(x, y) {
+		return false
+	}
+	p := newPair(x, y)
+	switch scope {
+	case Item:
+		return p.differ(x.analysis.Global, y.analysis.Global) == omega.Yes
+	case Group:
+		return p.differ(x.analysis.Group, y.analysis.Group) == omega.Yes
+	}
+	return p.possible(affine.True) == omega.Yes
+}
+
+// A pair is two accesses in one space, each with ids, counters and unknowns of its own.
+type pair struct {
+	space       *affine.Space
+	left, right *affine.Mapper
+	touch, both *affine.Cond
+}
+
+func newPair(x, y *Access) pair {
+	s := affine.NewSpace()
+	p := pair{space: s, left: s.Import(), right: s.Import()}
+	p.touch = overlap(s, p.left.Form(x.Offset), x.Size, p.right.Form(y.Offset), y.Size)
+	p.both = s.And(p.left.Cond(x.When), p.right.Cond(y.When))
+	return p
+}
+
+func (p pair) possible(c *affine.Cond) omega.Answer {
+	return p.space.Possible(p.space.And(c, p.touch, p.both))
+}
+
+func (p pair) differ(x, y [3]affine.Form) omega.Answer {
+	same := affine.True
+	for d := range x {
+		same = p.space.And(same, p.space.Equal(p.left.Form(x[d]), p.right.Form(y[d])))
+	}
+	return p.possible(p.space.Not(same))
+}
+
+func (p pair) scope(x, y *Analysis) Scope {
+	answer := p.differ(x.Global, y.Global)
+	if answer == omega.No {
+		if p.possible(affine.True) == omega.No {
+			return None
+		}
+		return Item
+	}
+	if x.extent.GroupSize() > 0 && y.extent.GroupSize() > 0 {
+		answer = p.differ(x.Group, y.Group)
+	}
+	return [...]Scope{omega.No: Group, omega.Maybe: Unknown, omega.Yes: Across}[answer]
+}

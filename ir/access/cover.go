@@ -1,0 +1,73 @@
+package access
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/ir"
+)
+
+// Covered reports whether each byte that read touches is certainly written by one of the stores.
+// The stores are of the same kernel, and no loop holds both one of them and read.
+func Covered(read *Access, stores []*Access) bool {
+	a := read.analysis
+	s := a.Space
+	at := read.Offset.Add(s.New(affine.Variable, affine.Interval{Hi: read.Size - 1}, nil))
+	missed := affine.True
+	for _, store := range stores {
+		if !disjoint(read, store) {
+			missed = s.And(missed, s.Not(store.writes(at, true)), s.Not(store.writes(at, false)))
+		}
+	}
+	return a.Never(s.And(missed, read.When))
+}
+
+// writes returns a condition that implies that x touches a byte: in this work-item, or else in any.
+func (x *Access) writes(at affine.Form, thisItem bool) *affine.Cond {
+	s := x.analysis.Space
+	var free []*affine.Atom
+	for _, leaf := range new(affine.Walker).Forms(x.Offset).Cond(x.When).Leaves {
+		_, isID := leaf.Tag.(ID)
+		v, _ := leaf.Tag.(*ir.Value)
+		switch {
+		case leaf.Kind == affine.Unknown:
+			// An unknown is the same for reader and writer only in one work-item, outside loops.
+			if !thisItem || v == nil || x.analysis.loopOf[v] != nil {
+				return affine.False
+			}
+		case !isID || !thisItem:
+			free = append(free, leaf)
+		}
+	}
+	with, valid := x.Invert(at, free)
+	there := s.Substitute(with)
+	return s.And(valid, there.Cond(x.When), s.Inside(at.Sub(there.Form(x.Offset)), affine.Interval{Hi: x.Size - 1}))
+}
+
+// Invert guesses the values of some variables for which x touches a byte, by reading the offset as digits,
+// and returns them with the condition that they are in range. The caller checks the guess.
+func (x *Access) Invert(at affine.Form, variables []*affine.Atom) (map[*affine.Atom]affine.Form, *affine.Cond) {
+	s := x.analysis.Space
+	with, ranges := map[*affine.Atom]affine.Form{}, map[*affine.Atom]affine.Interval{}
+	for _, v := range variables {
+		// Start from the end of its range at which the variable gives the lowest offset.
+		ranges[v] = x.When.Narrow(v)
+		if with[v] = affine.Number(ranges[v].Lo); x.Offset.Coefficient(v) < 0 {
+			with[v] = affine.Number(ranges[v].Hi)
+		}
+	}
+	rest, valid := at.Sub(s.Substitute(with).Form(x.Offset)), affine.True
+	digits := x.Offset.Only(func(t affine.Term) bool { return slices.Contains(variables, t.Atom) }).Terms
+	slices.SortStableFunc(digits, func(t, u affine.Term) int { return cmp.Compare(omega.Abs(u.Times), omega.Abs(t.Times)) })
+	for _, t := range digits {
+		weight := omega.Abs(t.Times)
+		digit := s.Div(rest, weight)
+		with[t.Atom], rest = with[t.Atom].AddTimes(t.Times/weight, digit), rest.AddTimes(-weight, digit)
+	}
+	for _, v := range variables {
+		valid = s.And(valid, s.Inside(with[v], v.Interval))
+	}
+	return with, valid
+}

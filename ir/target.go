@@ -1,0 +1,19 @@
+package ir
+
+// A Target describes a device, so that the passes and the code generator work without one.
+type Target struct {
+	Name         string `json:"name"`
+	GPU          bool   `json:"gpu"`
+	ComputeUnits int64  `json:"compute_units"`
+	// MaxGroup limits the work-items of a work-group, and MaxLocal those in each dimension.
+	MaxGroup int64    `json:"max_group"`
+	MaxLocal [3]int64 `json:"max_local"`
+	// The bytes of local memory, of constant memory and of parameters that one kernel may have.
+	LocalBytes    int64 `json:"local_bytes"`
+	ConstantBytes int64 `json:"constant_bytes"`
+	ParamBytes    int64 `json:"param_bytes"`
+	// FMA lists the types for which the device has a fused multiply-add.
+	FMA []Type `json:"fma"`
+	// FlushesDenormals is set if single-precision arithmetic treats subnormal numbers as zero.
+	FlushesDenormals bool `json:"flushes_denormals"`
+}

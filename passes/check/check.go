@@ -1,0 +1,98 @@
+// Package check reports the faults in a graph that the access analysis is certain of. It changes nothing.
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+)
+
+// Run fails on an access that is out of bounds, and warns of nodes that conflict and are not ordered.
+func Run(g *ir.Graph, ctx *pass.Context) error {
+	checked := map[*ir.Kernel]bool{}
+	for _, n := range pass.Nodes(g) {
+		for _, x := range ctx.Accesses(n) {
+			if !checked[n.Kernel] && x.Outside(x.Mem.Size) {
+				return &ir.GraphError{Code: "out-of-bounds", Commands: n.Commands, Message: fmt.Sprintf(
+					"%s, outside the %d bytes that it has", pass.Describe(n, x), x.Mem.Size)}
+			}
+		}
+		checked[n.Kernel] = true
+	}
+	races(g, ctx)
+	return nil
+}
+
+// window is how many earlier users of a buffer each node is compared with, which keeps the work linear.
+const window = 16
+
+func races(g *ir.Graph, ctx *pass.Context) {
+	order, users := newOrder(g), map[*ir.Buffer][]*ir.Node{}
+	for _, n := range pass.Nodes(g) {
+		for _, a := range n.Args {
+			earlier := users[a.Buffer]
+			for _, m := range earlier[max(len(earlier)-window, 0):] {
+				if !order.before(m, n) {
+					race(ctx, m, n)
+				}
+			}
+			users[a.Buffer] = append(earlier, n)
+		}
+	}
+}
+
+func race(ctx *pass.Context, first, second *ir.Node) {
+	for _, x := range ctx.Accesses(first) {
+		for _, y := range ctx.Accesses(second) {
+			conflict := (x.Writes() || y.Writes()) && (x.Op != ir.OpAtomic || y.Op != ir.OpAtomic)
+			if x.Mem == y.Mem && x.Mem.Space == ir.Global && conflict && access.Exceeds(x, y, access.None) {
+				ctx.Warn("unordered", []*ir.Node{first, second}, "%s and %s, the same bytes, and nothing orders the two",
+					pass.Describe(first, x), pass.Describe(second, y))
+				return
+			}
+		}
+	}
+}
+
+// An order answers whether one node must finish before another.
+type order struct {
+	index map[*ir.Node]int
+	// settled is, for each node, an index such that it waits for every node up to there.
+	settled map[*ir.Node]int
+}
+
+func newOrder(g *ir.Graph) order {
+	o := order{map[*ir.Node]int{}, map[*ir.Node]int{}}
+	leaves := map[*ir.Node]bool{}
+	for i, n := range g.Nodes {
+		o.index[n], o.settled[n] = i, -1
+		for _, m := range n.After {
+			delete(leaves, m)
+			o.settled[n] = max(o.settled[n], o.settled[m])
+		}
+		if len(leaves) == 0 {
+			o.settled[n] = i
+		}
+		leaves[n] = true
+	}
+	return o
+}
+
+func (o order) before(first, second *ir.Node) bool {
+	seen := map[*ir.Node]bool{}
+	var reaches func(n *ir.Node) bool
+	reaches = func(n *ir.Node) bool {
+		if n == first || o.settled[n] >= o.index[first] {
+			return true
+		}
+		if seen[n] || o.index[n] < o.index[first] {
+			return false
+		}
+		seen[n] = true
+		return slices.ContainsFunc(n.After, reaches)
+	}
+	return reaches(second)
+}

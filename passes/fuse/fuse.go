@@ -1,0 +1,280 @@
+// Package fuse partitions the DAG into groups, and makes one launch of each.
+//
+// Whether two groups merge is three questions: is it legal (legal.go), does it fit the device and does
+// it pay (budget.go). Producers are merged with their consumers first, then independent siblings. A pair
+// that stays apart gets a remark, and never keeps others from merging.
+package fuse
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+)
+
+// A member is a node of the graph.
+type member struct {
+	node     *ir.Node
+	index    int
+	geometry geometry
+	recorded ir.Range
+}
+
+// A group is the members that will be one launch.
+type group struct {
+	members    []*member
+	geometries []geometry
+	layout     layout
+	footprints map[layout]judged
+	cost       cost
+	// math is the floating-point options of the members; copies and fills go with any.
+	math    string
+	hasMath bool
+	// epoch counts the fences before the group.
+	epoch int
+
+	rank          int
+	before, after groupSet
+	mergedInto    *group
+}
+
+type judged struct {
+	footprint *footprint
+	refusal   *refusal
+}
+
+func (g *group) first() *ir.Node { return g.members[0].node }
+func (g *group) fusable() bool   { return pass.Specialized(g.first()) }
+
+// A pair names two groups as they were when they had some number of members.
+type pair struct {
+	first, second *group
+	size          int
+}
+
+type fuser struct {
+	*pass.Context
+	groups    []*group
+	placed    map[placement]*ir.Kernel
+	refused   map[pair]*refusal
+	users     map[*ir.Buffer]int
+	temporary map[*ir.Buffer]bool
+}
+
+func newFuser(ctx *pass.Context) *fuser {
+	return &fuser{
+		Context: ctx, placed: map[placement]*ir.Kernel{}, refused: map[pair]*refusal{},
+		users: map[*ir.Buffer]int{}, temporary: map[*ir.Buffer]bool{},
+	}
+}
+
+// Run fuses a graph whose edges are its true dependences.
+func Run(g *ir.Graph, ctx *pass.Context) error {
+	f := newFuser(ctx)
+	f.start(g)
+	for f.round(f.producers) || f.round(f.siblings) {
+	}
+	f.explain()
+	nodes := lo.SliceToMap(f.groups, func(g *group) (*group, *ir.Node) { return g, f.join(g) })
+	g.Nodes = lo.Map(f.groups, func(g *group, _ int) *ir.Node {
+		nodes[g].After = lo.Map(g.before.byRank(), func(h *group, _ int) *ir.Node { return nodes[h] })
+		return nodes[g]
+	})
+	return nil
+}
+
+func (f *fuser) member(n *ir.Node, index int) *member {
+	m := &member{node: n, index: index, recorded: n.Range}
+	if !pass.Specialized(n) {
+		return m
+	}
+	if n.Recorded.Kind == ir.KernelNode {
+		m.recorded = n.Recorded.Range
+	}
+	m.geometry = geometry{extent: n.Range, active: n.Range.Global, local: m.recorded.Local, origin: m.recorded.Offset}
+	if m.geometry.bound() {
+		m.geometry.active, m.geometry.resizable = pass.Active(f.Analyze(n.Kernel, n.Range), n.Kernel), resizable(n.Kernel)
+	}
+	return m
+}
+
+// start makes a group of each node.
+func (f *fuser) start(graph *ir.Graph) {
+	f.findTemporaries(pass.Nodes(graph))
+	for _, n := range graph.Nodes {
+		for _, a := range n.Args {
+			f.users[a.Buffer]++
+		}
+	}
+	groups, epoch := map[*ir.Node]*group{}, 0
+	for i, n := range graph.Nodes {
+		if n.Kind == ir.FenceNode {
+			epoch++
+		}
+		m := f.member(n, i)
+		g := &group{
+			members: []*member{m}, geometries: []geometry{m.geometry}, layout: layout{extent: n.Range},
+			footprints: map[layout]judged{}, epoch: epoch, rank: i, before: groupSet{}, after: groupSet{},
+		}
+		if g.fusable() {
+			g.math, g.hasMath, g.cost = n.Kernel.Math, n.Recorded.Kind == ir.KernelNode, f.costOf(n)
+		}
+		for _, before := range n.After {
+			link(groups[before], g)
+		}
+		groups[n], f.groups = g, append(f.groups, g)
+	}
+}
+
+func (f *fuser) costOf(n *ir.Node) cost {
+	c := cost{
+		code: ssa.Size(n.Kernel.Body), private: pass.OwnBytes(n.Kernel, ir.Private),
+		tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{},
+	}
+	for _, m := range n.Kernel.Memories() {
+		if m.Space == ir.Constant {
+			c.tables[m] = true
+		}
+	}
+	for _, a := range n.Args {
+		if c.users[a.Buffer] = 1; f.needsPointer(a.Buffer, 1) {
+			c.pointers++
+		}
+	}
+	return c
+}
+
+// round tries to merge each group with its candidates, and reports whether any merged.
+func (f *fuser) round(candidates func(g *group, recent []*group) []*group) (merged bool) {
+	var recent []*group
+	for _, g := range f.groups {
+		if g.mergedInto != nil || !g.fusable() {
+			continue
+		}
+		for _, h := range candidates(g, recent) {
+			if g, h := g.current(), h.current(); g != h && h.fusable() && f.merge(h, g) == nil {
+				merged = true
+			}
+		}
+		recent = append(slices.DeleteFunc(recent, func(h *group) bool { return h.current() == g.current() }), g.current())
+		recent = recent[max(len(recent)-siblingWindow, 0):]
+	}
+	f.groups = slices.DeleteFunc(f.groups, func(g *group) bool { return g.mergedInto != nil })
+	slices.SortFunc(f.groups, func(a, b *group) int { return cmp.Compare(a.rank, b.rank) })
+	return merged
+}
+
+// siblingWindow is how many earlier groups each is tried with, which keeps the work linear.
+const siblingWindow = 8
+
+// producers gives the latest first, since an earlier one may lead to g through it.
+func (*fuser) producers(g *group, _ []*group) []*group {
+	list := g.before.byRank()
+	slices.Reverse(list)
+	return list
+}
+
+func (*fuser) siblings(_ *group, recent []*group) []*group {
+	list := slices.Clone(recent)
+	slices.Reverse(list)
+	return list
+}
+
+// merge merges two groups, or says why not.
+func (f *fuser) merge(first, second *group) *refusal {
+	if first.rank > second.rank {
+		first, second = second, first
+	}
+	key := pair{first, second, len(first.members) + len(second.members)}
+	if no := f.refused[key]; no != nil {
+		return no
+	}
+	large, small := first, second
+	if len(small.members) > len(large.members) {
+		large, small = small, large
+	}
+	if f.refused[key] = f.compatible(large, small); f.refused[key] != nil {
+		return f.refused[key]
+	}
+	after, before, obstacle := between(first, second)
+	if obstacle != nil {
+		return refuse("cycle", "%s must run between them", obstacle.first().Label)
+	}
+	if f.refused[key] = f.share(large, small); f.refused[key] != nil {
+		return f.refused[key]
+	}
+	delete(f.refused, key)
+	f.absorbCost(&large.cost, &small.cost)
+	large.members, f.Fusions = append(large.members, small.members...), f.Fusions-1
+	if small.hasMath {
+		large.math, large.hasMath = small.math, true
+	}
+	contract(large, small, after, before)
+	return nil
+}
+
+// compatible asks what needs no analysis.
+func (f *fuser) compatible(large, small *group) *refusal {
+	switch {
+	case large.epoch != small.epoch:
+		return refuse("fence", "there is a fence between them")
+	case f.Fusions == 0:
+		return refuse("limit", "the limit on fusions has been reached")
+	case large.hasMath && small.hasMath && large.math != small.math:
+		return refuse("math-options", "they are built with different floating-point options, %q and %q", large.math, small.math)
+	}
+	return cmp.Or(f.fits(&large.cost, &small.cost), f.pays(large, small))
+}
+
+// share looks for a layout for both groups, and if there is one, gives it to the large one.
+func (f *fuser) share(large, small *group) (no *refusal) {
+	geometries := lo.Union(large.geometries, small.geometries)
+	for _, l := range layouts(geometries, f.Target) {
+		p, whyNot := f.footprint(large, l)
+		q, whyElse := f.footprint(small, l)
+		barrier, why := false, cmp.Or(whyNot, whyElse)
+		if why == nil {
+			barrier, why = f.compare(p, q, l)
+		}
+		if why == nil {
+			why = f.fitsLayout(l, max(p.local, q.local), large.cost.private+small.cost.private)
+		}
+		if no = cmp.Or(no, why); why == nil {
+			p.absorb(q)
+			p.barriers = p.barriers || barrier
+			large.geometries, large.layout, large.footprints = geometries, l, map[layout]judged{l: {footprint: p}}
+			return nil
+		}
+	}
+	return cmp.Or(no, refuse("ranges", "no one launch can hold both their ranges and work-groups"))
+}
+
+// explain remarks on each dependence between groups, and on each two groups in a row.
+func (f *fuser) explain() {
+	var previous *group
+	for _, g := range f.groups {
+		if !g.fusable() {
+			continue
+		}
+		for _, h := range lo.Union(g.before.byRank(), []*group{previous}) {
+			if h == nil || !h.fusable() {
+				continue
+			}
+			no := f.refused[pair{h, g, len(h.members) + len(g.members)}]
+			if _, _, obstacle := between(h, g); no == nil && obstacle != nil {
+				no = refuse("cycle", "%s must run between them", obstacle.first().Label)
+			}
+			if last := slices.MaxFunc(h.members, byIndex).node; no != nil {
+				first := slices.MinFunc(g.members, byIndex).node
+				f.Remark(no.code, []*ir.Node{last, first}, "%s and %s are not fused: %s", last.Label, first.Label, no.reason)
+			}
+		}
+		previous = g
+	}
+}
+
+func byIndex(a, b *member) int { return cmp.Compare(a.index, b.index) }

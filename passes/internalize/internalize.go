@@ -1,0 +1,150 @@
+// Package internalize keeps values out of device memory.
+//
+// First, in any memory, stored values are forwarded to later loads. An internal buffer that nothing then
+// reads loses its stores. One that is still read moves to private or local memory, if each launch reads
+// only what it wrote itself, in the same work-item or work-group.
+package internalize
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+	"github.com/fusec/fusec/passes/simplify"
+)
+
+// Run internalizes what it can, and remarks on each internal buffer that keeps its memory.
+func Run(g *ir.Graph, ctx *pass.Context) error {
+	pass.Rewrite(g, func(n *ir.Node) bool {
+		n.Kernel = Forward(n.Kernel, n.Range, ctx)
+		pass.DropUnused(n)
+		return false
+	})
+	for dropUnread(g) || relocateAll(g, ctx, false) {
+	}
+	relocateAll(g, ctx, true)
+	for _, n := range pass.Nodes(g) {
+		if !n.Kernel.Any((*ir.Value).HasEffect) { // all that it did was to write what nobody reads
+			*n = ir.Node{Kind: ir.EmptyNode, After: n.After, Label: n.Label, Commands: n.Commands}
+		}
+	}
+	return nil
+}
+
+// dropUnread removes the stores to the internal buffers that nothing reads, and reports whether there were any.
+func dropUnread(g *ir.Graph) (dropped bool) {
+	read, scanned := map[*ir.Buffer]bool{}, map[*ir.Kernel]bool{}
+	for _, n := range g.Nodes {
+		if !pass.Specialized(n) {
+			for _, a := range n.Args {
+				read[a.Buffer] = true
+			}
+		} else if !scanned[n.Kernel] {
+			scanned[n.Kernel] = true
+			for v := range ir.Walk(n.Kernel.Body) {
+				if v.Mem != nil && (v.Op != ir.OpStore || v.Volatile) {
+					read[pass.BufferOf(n, v.Mem)] = true
+				}
+			}
+		}
+	}
+	pass.Rewrite(g, func(n *ir.Node) bool {
+		unread := map[*ir.Memory]bool{}
+		for i, a := range n.Args {
+			if a.Buffer.Internal && !read[a.Buffer] {
+				unread[n.Kernel.Params[i].Mem] = true
+			}
+		}
+		if len(unread) > 0 {
+			n.Kernel, dropped = ssa.Without(n.Kernel, func(v *ir.Value) bool { return unread[v.Mem] }), true
+			pass.DropUnused(n)
+		}
+		return len(unread) > 0
+	})
+	return dropped
+}
+
+// relocateAll moves the internal buffers that can be, and reports whether there were any.
+func relocateAll(g *ir.Graph, ctx *pass.Context, remark bool) (moved bool) {
+	users := map[*ir.Buffer][]*ir.Node{}
+	for _, n := range g.Nodes {
+		for _, a := range n.Args {
+			if list := users[a.Buffer]; a.Buffer != nil && a.Buffer.Internal && (list == nil || list[len(list)-1] != n) {
+				users[a.Buffer] = append(list, n)
+			}
+		}
+	}
+	for _, b := range g.Buffers {
+		// An earlier move may have left a node with no use for this buffer.
+		nodes := slices.DeleteFunc(users[b], func(n *ir.Node) bool {
+			return !slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == b })
+		})
+		if len(nodes) == 0 {
+			continue
+		}
+		no := relocate(b, nodes, ctx)
+		if moved = moved || no == nil; no != nil && remark {
+			ctx.Remark(no.code, nodes[:1], "%s keeps its memory: %s", b.Name, no.reason)
+		}
+	}
+	return moved
+}
+
+type refusal struct{ code, reason string }
+
+func refuse(code, format string, args ...any) *refusal {
+	return &refusal{code, fmt.Sprintf(format, args...)}
+}
+
+// relocate moves a buffer out of device memory in all the nodes that use it, or in none.
+func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) *refusal {
+	homes := map[*ir.Kernel]*home{}
+	for _, n := range nodes {
+		if !pass.Specialized(n) {
+			return refuse("kept-unfused", "%s uses it, and runs unfused", n.Label)
+		}
+		if homes[n.Kernel] != nil {
+			continue
+		}
+		m := n.Kernel.Params[slices.IndexFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == b })].Mem
+		accesses := slices.DeleteFunc(slices.Clone(ctx.Accesses(n)), func(x *access.Access) bool { return x.Mem != m })
+		if x := uncovered(n.Kernel, accesses); x != nil && len(nodes) > 1 {
+			return refuse("kept-shared", "%s, which another launch may have written", pass.Describe(n, x))
+		} else if x != nil && !b.NoInit {
+			return refuse("kept-contents", "%s, which may be what it held before the run; if not, mark it no_init", pass.Describe(n, x))
+		}
+		var no *refusal
+		if homes[n.Kernel], no = findHome(n, m, accesses, ctx); no != nil {
+			return no
+		}
+	}
+	pass.Rewrite(&ir.Graph{Nodes: nodes}, func(n *ir.Node) bool {
+		n.Kernel = Forward(simplify.Kernel(homes[n.Kernel].move(n.Kernel), n.Range), n.Range, ctx)
+		pass.DropUnused(n)
+		return true
+	})
+	return nil
+}
+
+// uncovered returns an access that may read what the kernel has not stored before, if there is one.
+func uncovered(k *ir.Kernel, accesses []*access.Access) *access.Access {
+	var stores []*access.Access
+	for i := range k.Body {
+		finished := len(stores)
+		for v := range ir.Walk(k.Body[i : i+1]) {
+			if len(accesses) == 0 || accesses[0].Value != v {
+				continue
+			}
+			x := accesses[0]
+			if accesses = accesses[1:]; !x.Reads() {
+				stores = append(stores, x)
+			} else if !access.Covered(x, stores[:finished]) {
+				return x
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package internalize
+
+import (
+	"slices"
+
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+)
+
+// A store that nothing can see before a later one to the same bytes is merged into that one, which then
+// happens where either would have, with the later value where it has one.
+
+type merger struct {
+	*memory
+	logic   *ssa.Logic
+	earlier map[*ir.Value]*ir.Value // the store that is merged into each
+	gone    map[*ir.Value]bool
+}
+
+func mergeStores(k *ir.Kernel, mem *memory) *ir.Kernel {
+	m := &merger{mem, ssa.NewLogic(), map[*ir.Value]*ir.Value{}, map[*ir.Value]bool{}}
+	if m.scan(k.Body); len(m.gone) == 0 {
+		return k
+	}
+	drafts := map[*ir.Value]ir.Value{}
+	return ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
+		if old.Op != ir.OpStore {
+			return r.Copy(old)
+		}
+		v := r.Draft(old)
+		if first, ok := drafts[m.earlier[old]]; ok && !r.Never(r.And(first.Guard, r.Not(v.Guard))) {
+			x := v.Args[1]
+			v.Args[1], v.Guard = r.Select(v.Guard, x, r.Part(x.Type, first.Args[1], 0)), r.Or(first.Guard, v.Guard)
+		}
+		if drafts[old] = v; m.gone[old] {
+			return nil
+		}
+		return r.Emit(v)
+	})
+}
+
+func (m *merger) scan(body []*ir.Value) {
+	unseen := map[*ir.Memory][]*access.Access{}
+	for i, top := range body {
+		m.scan(top.Body)
+		for v := range ir.Walk(body[i : i+1]) {
+			if synchronizes(v) {
+				for mem, stores := range unseen {
+					unseen[mem] = slices.DeleteFunc(stores, func(x *access.Access) bool { return !m.own(x) })
+				}
+			}
+			y := m.accesses[v]
+			if y == nil {
+				continue
+			}
+			plain := v == top && v.Op == ir.OpStore && !v.Volatile && v.Accessed().Lanes() == 1
+			stores := slices.DeleteFunc(unseen[v.Mem], func(x *access.Access) bool {
+				return plain && m.overwrites(y, x) || !access.Apart(x, y)
+			})
+			if plain {
+				stores = append(stores, y)
+			}
+			unseen[v.Mem] = stores[max(len(stores)-reach, 0):]
+		}
+	}
+}
+
+// overwrites reports whether the store y takes the place of the earlier x, and notes it.
+func (m *merger) overwrites(y, x *access.Access) bool {
+	at, fixed := access.Distance(y, x)
+	switch {
+	case !fixed || at < 0 || at+x.Size > y.Size:
+		return false
+	case x.Size == y.Size && m.earlier[y.Value] == nil:
+		m.earlier[y.Value] = x.Value
+	case m.earlier[x.Value] != nil || !m.logic.Implies(m.logic.Of(x.Guard), m.logic.Of(y.Guard)):
+		return false
+	}
+	m.gone[x.Value] = true
+	return true
+}

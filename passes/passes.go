@@ -1,0 +1,214 @@
+// Package passes is the pipeline that turns a recorded graph into fewer, faster launches with the same results.
+//
+// It needs only a description of the device, so it can run on any [ir.Graph]. A pass only transforms;
+// the driver here times it, shows its result, and verifies that.
+package passes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes/barrier"
+	"github.com/fusec/fusec/passes/check"
+	"github.com/fusec/fusec/passes/coarsen"
+	"github.com/fusec/fusec/passes/fuse"
+	"github.com/fusec/fusec/passes/internalize"
+	"github.com/fusec/fusec/passes/launch"
+	"github.com/fusec/fusec/passes/specialize"
+)
+
+type entry struct {
+	name string
+	run  func(*ir.Graph, *pass.Context) error
+	// needs names the passes that must come earlier.
+	needs []string
+	// unfused is set for a pass that also runs under Never.
+	unfused bool
+}
+
+var table = []entry{
+	{name: "specialize", run: specialize.Run, unfused: true},
+	{name: "check", run: check.Run, needs: []string{"specialize"}, unfused: true},
+	{name: "traffic", run: check.Traffic, needs: []string{"specialize"}, unfused: true},
+	{name: "promises", run: fuse.CheckPromises, needs: []string{"specialize"}, unfused: true},
+	// The check for unordered nodes reads the recorded edges, which this replaces.
+	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check"}},
+	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}},
+	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}},
+	// Internalizing changes which memory a barrier must fence.
+	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"internalize"}},
+	// A kernel that has lost its last barrier may be regrouped.
+	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}},
+	// Arrays that share memory would seem to conflict.
+	{name: "share-local", run: barrier.ShareLocal, needs: []string{"kernel-barriers"}},
+	{name: "revert", run: specialize.Revert, needs: []string{"coarsen"}, unfused: true},
+	// No pass may fold what this one hides.
+	{name: "launch", run: launch.Run, needs: []string{"revert", "share-local"}},
+}
+
+// A Mode says how eagerly to fuse.
+type Mode uint8
+
+// The modes.
+const (
+	Auto   Mode = iota // where it pays
+	Always             // wherever it is legal and fits the device
+	Never              // check the graph, and run each command from its own source
+)
+
+// Options control a run of the pipeline. Only Target is required.
+type Options struct {
+	Target ir.Target
+	Mode   Mode
+	// Limit, if not nil, caps the number of fusions, which bisects a fault.
+	Limit *int
+	// Require makes it an error for commands to be left in more than one launch, other than by a fence.
+	Require bool
+	// Observe, if not nil, is shown the graph after each pass. It must not change it.
+	Observe func(pass string, took time.Duration, g *ir.Graph)
+}
+
+// A Report tells what the pipeline did.
+type Report struct {
+	// Commands counts the kernels, copies and fills before, and Launches those that are left to run.
+	Commands, Launches int
+	// Internalized holds the internal buffers that commands were given, and that no launch now uses.
+	Internalized []*ir.Buffer
+	// BarriersRemoved counts the barrier nodes, and the barrier calls in each command's source, that are gone.
+	BarriersRemoved int
+	// Traffic is the bytes that the commands read of buffers that are not internal, plus those that they write.
+	Traffic int64
+	Remarks []ir.Remark
+}
+
+// Run transforms a graph in place. A fault that it finds in the graph is an [*ir.GraphError].
+// It numbers the nodes that have no Commands by their place in the list.
+func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
+	if t := opts.Target; min(t.MaxGroup, t.MaxLocal[0], t.MaxLocal[1], t.MaxLocal[2]) < 1 {
+		return Report{}, fmt.Errorf("the target %q has no work-group limits", t.Name)
+	}
+	if err := g.Verify(); err != nil {
+		return Report{}, err
+	}
+	for i, n := range g.Nodes {
+		if n.Commands == nil {
+			n.Commands = []int{i}
+		}
+	}
+	if err := g.Sort(); err != nil {
+		return Report{}, err
+	}
+	state := &pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1}
+	if opts.Limit != nil {
+		state.Fusions = max(*opts.Limit, 0)
+	}
+	before := take(g)
+	for _, p := range table {
+		if opts.Mode == Never && !p.unfused {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return Report{}, err
+		}
+		start := time.Now()
+		if err := p.apply(g, state); err != nil {
+			return Report{}, err
+		}
+		if opts.Observe != nil {
+			opts.Observe(p.name, time.Since(start), g)
+		}
+	}
+	report := before.compare(take(g), g.Buffers)
+	if report.Remarks, report.Traffic = state.Remarks, state.Traffic; opts.Require {
+		return report, requireFused(g, report)
+	}
+	return report, nil
+}
+
+func (p entry) apply(g *ir.Graph, state *pass.Context) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("fusec has a fault: the pass %s panicked: %v", p.name, r)
+		}
+	}()
+	if err := p.run(g, state); err != nil {
+		return err
+	}
+	if err := g.Verify(); err != nil {
+		return fmt.Errorf("fusec has a fault: the pass %s broke the graph: %w", p.name, err)
+	}
+	return nil
+}
+
+// A census is what a report counts in a graph.
+type census struct {
+	commands, launches, barriers int
+	used                         map[*ir.Buffer]bool
+}
+
+func take(g *ir.Graph) census {
+	c, calls := census{used: map[*ir.Buffer]bool{}}, map[*ir.Kernel]int{nil: 0}
+	for _, n := range g.Nodes {
+		if _, ok := calls[n.Kernel]; !ok {
+			calls[n.Kernel] = barrierCalls(n.Kernel)
+		}
+		if c.barriers += calls[n.Kernel]; n.Kind == ir.BarrierNode {
+			c.barriers++
+		}
+		if n.Works() {
+			c.commands++
+		}
+		if n.Launches() {
+			c.launches++
+		}
+		for _, a := range n.Args {
+			c.used[a.Buffer] = true
+		}
+	}
+	return c
+}
+
+// barrierCalls counts the barriers that come from a source, each once however often it was unrolled.
+func barrierCalls(k *ir.Kernel) int {
+	names := map[string]bool{}
+	for v := range ir.Walk(k.Body) {
+		if pass.IsBarrier(v) && v.Name != "" {
+			names[v.Name] = true
+		}
+	}
+	return len(names)
+}
+
+func (c census) compare(after census, buffers []*ir.Buffer) Report {
+	return Report{
+		Commands: c.commands, Launches: after.launches, BarriersRemoved: c.barriers - after.barriers,
+		Internalized: slices.DeleteFunc(slices.Clone(buffers), func(b *ir.Buffer) bool { return !b.Internal || !c.used[b] || after.used[b] }),
+	}
+}
+
+func requireFused(g *ir.Graph, report Report) error {
+	sinceFence := 0
+	for _, n := range g.Nodes {
+		if n.Kind == ir.FenceNode {
+			sinceFence = 0
+		} else if n.Launches() {
+			sinceFence++
+		}
+		if sinceFence < 2 {
+			continue
+		}
+		text := fmt.Sprintf("fusion was required, but %d launches are left", report.Launches)
+		for _, r := range report.Remarks {
+			if !r.Warning && r.Code != "fence" && !strings.HasPrefix(r.Code, "kept-") {
+				text += "\n  " + r.Message
+			}
+		}
+		return &ir.GraphError{Code: "not-fused", Message: text, Commands: n.Commands}
+	}
+	return nil
+}

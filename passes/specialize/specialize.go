@@ -1,0 +1,233 @@
+// Package specialize folds into each kernel all that its launch fixes: scalars, offsets, sizes, and which
+// pointers are into the same buffer. Copies and fills become kernels. The other passes then see one kind
+// of node, whose accesses have concrete bounds.
+package specialize
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/sight"
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes/simplify"
+)
+
+// bufferAlign is the alignment that OpenCL guarantees: that of its largest type.
+const bufferAlign = 128
+
+type specializer struct {
+	*pass.Context
+	memories map[*ir.Buffer]*ir.Memory
+	marked   map[*ir.Kernel]*ir.Kernel
+	done     map[string]*ir.Node
+}
+
+// Run specializes each node that it can, and marks the others Alone.
+func Run(g *ir.Graph, ctx *pass.Context) error {
+	s := &specializer{ctx, map[*ir.Buffer]*ir.Memory{}, map[*ir.Kernel]*ir.Kernel{}, map[string]*ir.Node{}}
+	for _, b := range g.Buffers {
+		s.memories[b] = &ir.Memory{Name: b.Name, Space: ir.Global, Size: b.Size, Align: bufferAlign}
+	}
+	for _, n := range g.Nodes {
+		if n.Works() && !n.Alone {
+			s.node(n)
+		}
+	}
+	return nil
+}
+
+// Revert gives back their recorded form to the nodes that no pass has gained anything on, so that
+// they run from their own source.
+func Revert(g *ir.Graph, _ *pass.Context) error {
+	for _, n := range g.Nodes {
+		if recorded, after := n.Recorded, n.After; recorded != nil {
+			*n = *recorded
+			n.After, n.Alone = after, true
+		}
+	}
+	return nil
+}
+
+func (s *specializer) node(n *ir.Node) {
+	var key strings.Builder
+	fmt.Fprintf(&key, "%d %p %v %d %d", n.Kind, n.Kernel, n.Range, n.Size, n.Element)
+	for _, a := range n.Args {
+		fmt.Fprintf(&key, " %d %x %p %d %d", a.Kind, a.Bytes, a.Buffer, a.Offset, a.Size)
+	}
+	special, ok := s.done[key.String()]
+	if !ok {
+		special = s.launch(n)
+		s.done[key.String()] = special
+	}
+	if n.Alone = special == nil; !n.Alone {
+		recorded := *n
+		n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, special.Args
+		n.Size, n.Element, n.Recorded = 0, 0, &recorded
+	}
+}
+
+// launch returns the specialized form of a node, or nil with a remark.
+func (s *specializer) launch(n *ir.Node) *ir.Node {
+	recorded := n
+	if n.Kind != ir.KernelNode {
+		recorded = transfer(n)
+	}
+	k, nodes := recorded.Kernel, []*ir.Node{n}
+	switch {
+	case k.Opaque != "":
+		s.Remark("unreadable", nodes, "%s runs unfused: %s", k.Name, k.Opaque)
+		return nil
+	case recorded.Range.Items() == 0:
+		return &ir.Node{Kind: ir.EmptyNode}
+	case recorded.Range.GroupSize() == 0 && pass.ObservesGroup(k):
+		s.Remark("open-group", nodes, "%s runs unfused: it depends on its work-group, and has no local size", n.Label)
+		return nil
+	}
+	special := s.bind(recorded)
+	k = simplify.Kernel(simplify.Variables(special.Kernel), special.Range)
+	switch {
+	case pass.Prints(k):
+		s.Remark("prints", nodes, "%s runs unfused, to keep its output in order", k.Name)
+		return nil
+	case pass.Strays(k):
+		s.Remark("stored-pointer", nodes, "%s runs unfused: it uses a pointer that comes from memory, or from a number", k.Name)
+		return nil
+	case !pass.Bound(k):
+		k, special.Range = s.free(k, special.Range)
+	}
+	if special.Range.Items() == 0 || !k.Any((*ir.Value).HasEffect) {
+		return &ir.Node{Kind: ir.EmptyNode}
+	}
+	special.Kernel = k
+	pass.DropUnused(special)
+	return special
+}
+
+// free drops the local size of a kernel whose work-items are independent, and the items that do nothing.
+func (s *specializer) free(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
+	b := ssa.New()
+	pass.Ungrouped(b, pass.Launched(b).Global, r.Local).Rewriter(b, nil).Body(k.Body)
+	k, r.Local = ssa.WithBody(k, b.Finish()), [3]int64{}
+	if r.Global = pass.Active(s.Analyze(k, r), k); r.Items() == 0 {
+		return k, r
+	}
+	return simplify.Kernel(k, r), r
+}
+
+// A binding is where a pointer parameter points.
+type binding struct {
+	mem    *ir.Memory // nil for null
+	offset int64
+}
+
+type binder struct {
+	*ssa.Rewriter
+	recorded, special *ir.Node
+	memories          map[*ir.Buffer]*ir.Memory
+	bindings          map[*ir.Memory]binding
+	scalars           map[int64]*ir.Value
+}
+
+func (s *specializer) bind(n *ir.Node) *ir.Node {
+	if s.marked[n.Kernel] == nil {
+		s.marked[n.Kernel] = sight.Mark(n.Kernel, n.Kernel.Math != "" || s.Target.FlushesDenormals)
+	}
+	k := ssa.WithBody(n.Kernel, nil)
+	k.Params = nil
+	b := &binder{
+		Rewriter: ssa.NewRewriter(ssa.New()), recorded: n, special: &ir.Node{Kernel: k, Range: n.Range},
+		memories: s.memories, bindings: map[*ir.Memory]binding{}, scalars: map[int64]*ir.Value{},
+	}
+	b.special.Range.Offset = [3]int64{}
+	for i, p := range n.Kernel.Params {
+		b.argument(int64(i), p, n.Args[i])
+	}
+	b.Visit = b.visit
+	b.Body(s.marked[n.Kernel].Body)
+	k.Body = b.Finish()
+	return b.special
+}
+
+// buffer returns the memory of a buffer, and gives the kernel a parameter for it if it has none.
+func (b *binder) buffer(buffer *ir.Buffer) *ir.Memory {
+	m, n := b.memories[buffer], b.special
+	if !slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == buffer }) {
+		n.Kernel.Params = append(n.Kernel.Params, ir.Param{Name: m.Name, Mem: m})
+		n.Args = append(n.Args, ir.Arg{Kind: ir.PointerArg, Buffer: buffer})
+	}
+	return m
+}
+
+func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
+	switch {
+	case a.Kind == ir.NullArg:
+		b.bindings[p.Mem] = binding{}
+	case a.Kind == ir.PointerArg:
+		b.bindings[p.Mem] = binding{b.buffer(a.Buffer), a.Offset}
+	case a.Kind == ir.LocalArg:
+		b.bindings[p.Mem] = binding{mem: &ir.Memory{Name: p.Name, Space: ir.Local, Size: max(a.Size, 1), Align: max(p.Mem.Align, 16)}}
+	case a.Kind == ir.LoadArg:
+		lanes, t := make([]*ir.Value, p.Type.Lanes()), p.Type.Elem()
+		for l := range lanes {
+			lanes[l] = b.Load(t, b.buffer(a.Buffer), b.Index(a.Offset+int64(l)*t.Size()), nil)
+		}
+		b.scalars[i] = b.Op(ir.OpPack, p.Type, lanes...)
+	case p.Mem == nil:
+		b.scalars[i] = b.Bytes(p.Type, a.Bytes)
+	default:
+		b.structure(p.Mem, a.Bytes)
+	}
+}
+
+// structure makes a table of a struct passed by value, or a private copy if the kernel may change it.
+func (b *binder) structure(m *ir.Memory, data []byte) {
+	own := *m
+	b.bindings[m] = binding{mem: &own}
+	if !b.recorded.Kernel.Any(func(v *ir.Value) bool { return v.Mem == m && v.Op != ir.OpLoad }) {
+		own.Space, own.Init = ir.Constant, data
+		return
+	}
+	word := ir.Int(min(m.Align, 8))
+	for at := int64(0); at < m.Size; at += word.Size() {
+		b.Store(&own, b.Index(at), b.Bytes(word, data[at:]), nil)
+	}
+}
+
+func (b *binder) visit(old *ir.Value) *ir.Value {
+	if old.Op == ir.OpParam {
+		return b.scalars[old.Int]
+	}
+	if old.Op.IsID() {
+		return b.id(old)
+	}
+	to, ok := b.bindings[old.Mem]
+	switch {
+	case !ok:
+		return b.Copy(old)
+	case to.mem == nil: // a kernel that is given null must not use it
+		return b.Zero(old.Type)
+	}
+	return b.Move(old, to.mem, b.Index(to.offset))
+}
+
+func (b *binder) id(v *ir.Value) *ir.Value {
+	r, d := b.recorded.Range, v.Int
+	switch v.Op {
+	case ir.OpGlobalID:
+		return b.With(ir.OpAdd, b.Copy(v), r.Offset[d])
+	case ir.OpGlobalSize:
+		return b.Index(r.Global[d])
+	case ir.OpLocalSize:
+		return b.Index(r.Local[d])
+	case ir.OpNumGroups:
+		return b.Index(r.Global[d] / r.Local[d])
+	case ir.OpGlobalOffset:
+		return b.Index(r.Offset[d])
+	case ir.OpWorkDim:
+		return b.Index(int64(r.Dims))
+	}
+	return b.Copy(v)
+}

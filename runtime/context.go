@@ -1,0 +1,45 @@
+package runtime
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/fusec/fusec/internal/cl"
+)
+
+// A Context is an open device. It is safe for concurrent use.
+type Context struct {
+	Device Device
+	handle cl.Handle
+
+	mu       sync.Mutex
+	programs map[programKey]*Program
+}
+
+// Open makes a context for the device.
+func (d Device) Open() (*Context, error) {
+	defer cl.RestoreSignals()
+	handle, err := cl.CreateContext.Create(0, 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Context{Device: d, handle: handle, programs: map[programKey]*Program{}}, nil
+}
+
+// Close releases the context. The driver keeps it until all that was made in it has been released too.
+func (c *Context) Close() { cl.ReleaseContext.Release(c.handle) }
+
+// Memory is one allocation on the device.
+type Memory struct{ handle cl.Handle }
+
+// Alloc allocates memory, whose contents are not defined.
+func (c *Context) Alloc(size int64) (*Memory, error) {
+	handle, err := cl.CreateBuffer.Create(uintptr(c.handle), cl.MemReadWrite, uintptr(max(size, 1)), 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Memory{handle}, nil
+}
+
+// Release frees the memory once the commands that use it have finished.
+func (m *Memory) Release() { cl.ReleaseMemObject.Release(m.handle) }

@@ -1,0 +1,132 @@
+// Package runtime is a thin layer over OpenCL: devices, memory, programs, queues, and the replay of a
+// list of steps. It decides nothing, and checks only what the driver does.
+package runtime
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/fusec/fusec/internal/cl"
+	"github.com/fusec/fusec/ir"
+)
+
+// A Status is an OpenCL error code, which prints as its name. Errors of the driver wrap one.
+type Status = cl.Status
+
+// A Device is one device of one platform.
+type Device struct {
+	ir.Target
+	Platform string `json:"platform"`
+	Version  string `json:"version"`
+	Driver   string `json:"driver"`
+	// MemoryBytes is the size of global memory, and MaxAllocBytes that of the largest allocation.
+	MemoryBytes   int64    `json:"memory_bytes"`
+	MaxAllocBytes int64    `json:"max_alloc_bytes"`
+	Extensions    []string `json:"extensions"`
+	CPU           bool     `json:"cpu"`
+	// Usual is set if the device is little-endian with 64-bit addresses, as the front end takes it to be.
+	Usual bool `json:"usual"`
+
+	id cl.Handle
+}
+
+// An inquiry asks about one object, and keeps the first error.
+type inquiry struct {
+	function *cl.Function
+	object   []uintptr
+	err      error
+}
+
+func ask[T any](q *inquiry, name uintptr) []T {
+	answer, err := cl.Query[T](q.function, append(slices.Clip(q.object), name)...)
+	if q.err == nil {
+		q.err = err
+	}
+	return answer
+}
+
+func (q *inquiry) text(name uintptr) string {
+	return strings.Trim(string(ask[byte](q, name)), "\x00 \n")
+}
+
+// number returns an unsigned answer of any width.
+func (q *inquiry) number(name uintptr) (n int64) {
+	for _, b := range slices.Backward(ask[byte](q, name)) {
+		n = n<<8 | int64(b)
+	}
+	return n
+}
+
+func (q *inquiry) sizes(name uintptr) (sizes [3]int64) {
+	copy(sizes[:], ask[int64](q, name))
+	return sizes
+}
+
+// handles calls one of the two functions that list objects.
+func handles(list func(count uintptr, into *cl.Handle, found *uint32) error, none cl.Status) ([]cl.Handle, error) {
+	var count uint32
+	if err := list(0, nil, &count); errors.Is(err, none) || err == nil && count == 0 {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	all := make([]cl.Handle, count)
+	return all, list(uintptr(count), &all[0], nil)
+}
+
+// Devices lists the devices of every platform. A platform that fails is left out, unless all do.
+func Devices() ([]Device, error) {
+	if err := cl.Load(); err != nil {
+		return nil, err
+	}
+	defer cl.RestoreSignals()
+	platforms, err := handles(func(count uintptr, into *cl.Handle, found *uint32) error {
+		return cl.GetPlatformIDs.Call(count, uintptr(unsafe.Pointer(into)), uintptr(unsafe.Pointer(found)))
+	}, cl.PlatformNotFound)
+	var devices []Device
+	for _, platform := range platforms {
+		ids, failure := handles(func(count uintptr, into *cl.Handle, found *uint32) error {
+			return cl.GetDeviceIDs.Call(uintptr(platform), cl.DeviceTypeAll, count, uintptr(unsafe.Pointer(into)), uintptr(unsafe.Pointer(found)))
+		}, cl.DeviceNotFound)
+		for i := 0; failure == nil && i < len(ids); i++ {
+			var d Device
+			if d, failure = describe(platform, ids[i]); failure == nil {
+				devices = append(devices, d)
+			}
+		}
+		err = errors.Join(err, failure)
+	}
+	if len(devices) > 0 {
+		return devices, nil
+	}
+	return nil, err
+}
+
+func describe(platform, id cl.Handle) (Device, error) {
+	p := &inquiry{function: cl.GetPlatformInfo, object: []uintptr{uintptr(platform)}}
+	q := &inquiry{function: cl.GetDeviceInfo, object: []uintptr{uintptr(id)}}
+	kind := q.number(cl.DeviceType)
+	d := Device{
+		Target: ir.Target{
+			Name: q.text(cl.DeviceName), GPU: kind&(cl.DeviceTypeGPU|cl.DeviceTypeCPU) == cl.DeviceTypeGPU,
+			ComputeUnits: q.number(cl.DeviceMaxComputeUnits),
+			MaxGroup:     q.number(cl.DeviceMaxWorkGroupSize), MaxLocal: q.sizes(cl.DeviceMaxWorkItemSizes),
+			LocalBytes: q.number(cl.DeviceLocalMemSize), ConstantBytes: q.number(cl.DeviceMaxConstantBufferSize),
+			ParamBytes: q.number(cl.DeviceMaxParameterSize), FlushesDenormals: q.number(cl.DeviceSingleFPConfig)&cl.FPDenorm == 0,
+		},
+		Platform: p.text(cl.PlatformName), Version: q.text(cl.DeviceVersion), Driver: q.text(cl.DriverVersion),
+		MemoryBytes: q.number(cl.DeviceGlobalMemSize), MaxAllocBytes: q.number(cl.DeviceMaxMemAllocSize),
+		Extensions: strings.Fields(q.text(cl.DeviceExtensions)), CPU: kind&cl.DeviceTypeCPU != 0,
+		Usual: q.number(cl.DeviceAddressBits) == 64 && q.number(cl.DeviceEndianLittle) != 0,
+		id:    id,
+	}
+	if q.number(cl.DeviceSingleFPConfig)&cl.FPFMA != 0 {
+		d.FMA = append(d.FMA, ir.F32)
+	}
+	if slices.Contains(d.Extensions, "cl_khr_fp64") { // which requires it
+		d.FMA = append(d.FMA, ir.F64)
+	}
+	return d, errors.Join(p.err, q.err)
+}

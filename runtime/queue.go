@@ -1,0 +1,136 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	goruntime "runtime"
+	"unsafe"
+
+	"github.com/fusec/fusec/internal/cl"
+	"github.com/fusec/fusec/ir"
+)
+
+// A Queue runs commands in order. It is safe for concurrent use.
+type Queue struct{ handle cl.Handle }
+
+// NewQueue returns a queue, which the caller must Release.
+func (c *Context) NewQueue() (*Queue, error) {
+	handle, err := cl.CreateCommandQueue.Create(uintptr(c.handle), uintptr(c.Device.id), 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Queue{handle}, nil
+}
+
+// Release frees the queue once its commands have finished.
+func (q *Queue) Release() { cl.ReleaseCommandQueue.Release(q.handle) }
+
+// Finish waits for all the commands in the queue.
+func (q *Queue) Finish() error { return cl.Finish.Call(uintptr(q.handle)) }
+
+// A Place is a byte of some memory.
+type Place struct {
+	Memory *Memory
+	Offset int64
+}
+
+// Read copies from the device, and waits for that.
+func (q *Queue) Read(to []byte, from Place) error { return q.transfer(cl.EnqueueReadBuffer, from, to) }
+
+// Write copies to the device, and waits for that.
+func (q *Queue) Write(to Place, from []byte) error {
+	return q.transfer(cl.EnqueueWriteBuffer, to, from)
+}
+
+func (q *Queue) transfer(f *cl.Function, p Place, host []byte) error {
+	if len(host) == 0 {
+		return nil
+	}
+	const blocking = 1
+	err := f.Call(uintptr(q.handle), uintptr(p.Memory.handle), blocking, uintptr(p.Offset), uintptr(len(host)), uintptr(unsafe.Pointer(&host[0])), 0, 0, 0)
+	if err != nil {
+		return err
+	}
+	return q.Finish() // a blocking write may return as soon as the host's bytes have been taken
+}
+
+// A Step is a launch of Kernel over Range; or else a fill of Size bytes at To with Pattern; or else a copy.
+type Step struct {
+	// Label names the step in errors.
+	Label    string
+	Kernel   *Kernel
+	Range    ir.Range
+	To, From Place
+	Size     int64
+	Pattern  []byte
+}
+
+// Run enqueues the steps, to start after the given events, and returns the event of their end.
+func (q *Queue) Run(steps []Step, after ...*Event) (*Event, error) {
+	var last cl.Handle
+	if len(after) > 0 || len(steps) == 0 {
+		if err := q.marker(after, &last); err != nil {
+			return nil, err
+		}
+		if len(steps) > 0 {
+			cl.ReleaseEvent.Release(last)
+		}
+	}
+	for i := range steps {
+		var event *cl.Handle
+		if i == len(steps)-1 {
+			event = &last
+		}
+		if err := q.enqueue(&steps[i], event); err != nil {
+			return nil, fmt.Errorf("%s: %w", steps[i].Label, err)
+		}
+	}
+	e := &Event{handle: last}
+	goruntime.AddCleanup(e, cl.ReleaseEvent.Release, last)
+	return e, cl.Flush.Call(uintptr(q.handle))
+}
+
+func (q *Queue) marker(after []*Event, event *cl.Handle) error {
+	defer goruntime.KeepAlive(after)
+	var handles []cl.Handle
+	for _, e := range after {
+		handles = append(handles, e.handle)
+	}
+	return cl.EnqueueMarker.Call(uintptr(q.handle), uintptr(len(handles)), uintptr(unsafe.Pointer(unsafe.SliceData(handles))), uintptr(unsafe.Pointer(event)))
+}
+
+func (q *Queue) enqueue(s *Step, event *cl.Handle) error {
+	switch r := &s.Range; {
+	case s.Kernel != nil:
+		var local *[3]int64
+		if r.GroupSize() > 0 {
+			local = &r.Local
+		}
+		return cl.EnqueueNDRangeKernel.Call(uintptr(q.handle), uintptr(s.Kernel.handle), uintptr(r.Dims),
+			uintptr(unsafe.Pointer(&r.Offset)), uintptr(unsafe.Pointer(&r.Global)), uintptr(unsafe.Pointer(local)), 0, 0, uintptr(unsafe.Pointer(event)))
+	case s.Pattern != nil:
+		return cl.EnqueueFillBuffer.Call(uintptr(q.handle), uintptr(s.To.Memory.handle), uintptr(unsafe.Pointer(&s.Pattern[0])),
+			uintptr(len(s.Pattern)), uintptr(s.To.Offset), uintptr(s.Size), 0, 0, uintptr(unsafe.Pointer(event)))
+	}
+	return cl.EnqueueCopyBuffer.Call(uintptr(q.handle), uintptr(s.From.Memory.handle), uintptr(s.To.Memory.handle),
+		uintptr(s.From.Offset), uintptr(s.To.Offset), uintptr(s.Size), 0, 0, uintptr(unsafe.Pointer(event)))
+}
+
+// An Event is the end of some steps. It is released when it is no longer referred to.
+type Event struct{ handle cl.Handle }
+
+// Wait waits for the event, or until ctx ends; the device carries on either way.
+func (e *Event) Wait(ctx context.Context) error {
+	wait := func() error { return cl.WaitForEvents.Call(1, uintptr(unsafe.Pointer(&e.handle))) }
+	if ctx.Done() == nil {
+		return wait()
+	}
+	done := make(chan error, 1)
+	go func() { done <- wait() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
