@@ -1,0 +1,31 @@
+.PHONY: demo test lint bench build setup
+
+build:
+	CGO_ENABLED=0 go build -o bin/fusec ./cmd/fusec
+
+setup:
+	@scripts/setup run
+
+demo: setup
+	go run ./cmd/fusec verify bench/workloads/chain.yaml --set n=1000003
+	go run ./cmd/fusec bench bench/workloads/chain.yaml --set n=16777216
+
+test:
+	@scripts/setup test
+	go test -timeout 30m ./...
+
+bench: setup
+	go test ./bench -run '^$$' -bench . -benchtime 1x -timeout 60m
+
+LINT := .tools/golangci-lint-v2.15.0
+
+$(LINT):
+	@echo "installing golangci-lint into .tools"
+	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	mv .tools/golangci-lint $@
+
+lint: $(LINT)
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	$(LINT) run ./...
+	go build ./...
+	go vet ./...

@@ -1,0 +1,138 @@
+package frontend
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/fusec/fusec/ir"
+)
+
+// eachClang runs a test with every clang that is installed.
+func eachClang(t *testing.T, test func(t *testing.T)) {
+	t.Run("default", test)
+	for version := oldestClang; version <= newestClang; version++ {
+		if path, err := exec.LookPath(fmt.Sprint("clang-", version)); err == nil {
+			t.Run(fmt.Sprint(version), func(t *testing.T) {
+				t.Setenv("FUSEC_CLANG", path)
+				test(t)
+			})
+		}
+	}
+}
+
+func compile(t *testing.T, text, options string) []Kernel {
+	t.Helper()
+	kernels, err := Compile(t.Context(), Source{Name: "größe 1.cl", Text: text, Options: options})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return kernels
+}
+
+func TestRewrite(t *testing.T) {
+	for _, c := range [][2]string{
+		{`  store ptr addrspace(1) %0, ptr %7, align 8`, `  store i8 addrspace(1)* %0, i8* %7, align 8`},
+		{`declare void @f(ptr, ptr noundef captures(none), ptr) #1`, `declare void @f(i8*, i8*, i8*)`},
+		{`  %ptr = zext nneg i32 %nsw to i64`, `  %ptr = zext i32 %nsw to i64`},
+		{`@s = constant [12 x i8] c"ptr nsw 0x1\00"`, `@s = constant [12 x i8] c"ptr nsw 0x1\00"`},
+		{`  %1 = alloca target("spirv.Image", void, 1), align 8`, `  %1 = alloca i8*, align 8`},
+		{`  %2 = add <2 x i32> %1, splat (i32 7)`, `  %2 = add <2 x i32> %1, <i32 7, i32 7>`},
+		{`  %2 = fmul float %1, -2.000000e+00`, `  %2 = fmul float %1, bitcast (i32 -1073741824 to float)`},
+		{`  ret float 0xFFFFFFFFE0000000`, `  ret float bitcast (i32 -1 to float)`},
+		{`  %2 = getelementptr inbounds nuw <3 x float>, ptr %1, i32 0`, `  %2 = getelementptr [4 x float], i8* %1, i32 0`},
+		{
+			`  %2 = load i16, ptr getelementptr (i8, ptr getelementptr (%s, ptr @g, i64 1), i64 2)`,
+			"  %hoisted.1 = getelementptr %s, i8* @g, i64 1\n  %hoisted.2 = getelementptr i8, i8* %hoisted.1, i64 2\n  %2 = load i16, i8* %hoisted.2",
+		},
+	} {
+		if got, _ := rewrite(c[0]); got != c[1]+"\n" {
+			t.Errorf("%s\nbecame\n%swant\n%s", c[0], got, c[1])
+		}
+	}
+}
+
+func TestEachKernelIsReadOrRefusedByItself(t *testing.T) {
+	const text = `
+		global int counter;
+		int outside(int x);
+		int down(int x) { return x ? down(x - 1) : 0; }
+		kernel void plain(global int *a) { a[0] = 1; }
+		kernel void image(read_only image2d_t in, global float4 *a) { a[0] = read_imagef(in, (int2)(0, 0)); }
+		kernel void assembly(global int *a) { __asm__ volatile(""); }
+		kernel void undefined(global int *a) { a[0] = outside(1); }
+		kernel void recursive(global int *a) { a[0] = down(a[1]); }
+		kernel void shared(global int *a) { a[0] = counter++; }`
+	want := []string{"", "image2d_t", "inline assembly", "outside, which it does not define", "down calls itself", "program-scope variable counter"}
+	eachClang(t, func(t *testing.T) {
+		kernels := compile(t, text, "-cl-std=CL2.0")
+		if len(kernels) != len(want) {
+			t.Fatalf("found %d kernels", len(kernels))
+		}
+		for i, k := range kernels {
+			if got := k.Code.Opaque; !strings.Contains(got, want[i]) || want[i] == "" && got != "" {
+				t.Errorf("%s: got %q, want %q", k.Code.Name, got, want[i])
+			}
+		}
+	})
+}
+
+func TestGenericPointersFindTheirMemory(t *testing.T) {
+	const text = `void add(float *to) { *to += 1; }
+		kernel void k(global float *out, local float *tile, int which) {
+			float x = 0;
+			add(&x);
+			add(which ? (float *)out : (float *)tile);
+			out[1] = work_group_reduce_add(x);
+		}`
+	eachClang(t, func(t *testing.T) {
+		k, got := compile(t, text, "-cl-std=CL2.0")[0].Code, map[string]int{}
+		for v := range ir.Walk(k.Body) {
+			if v.Op == ir.OpStore {
+				got[fmt.Sprint(v.Mem.Name, " ", v.Pos, " ", v.Guard != nil)]++
+			}
+		}
+		want := map[string]int{"out größe 1.cl:1 true": 1, "tile größe 1.cl:1 true": 1, "out größe 1.cl:6 false": 1}
+		if !reflect.DeepEqual(got, want) || k.Std != "CL2.0" || !k.Any(func(v *ir.Value) bool { return v.Op == ir.OpCollective }) {
+			t.Errorf("got stores %v in\n%s", got, k)
+		}
+	})
+}
+
+func TestParameterTypes(t *testing.T) {
+	const text = `typedef uint id; typedef struct { char c; id pair[2]; float2 v; union { short s; long l; } u; } thing;
+		kernel void k(global const id *restrict a, thing t, id n) {}`
+	want := []Type{
+		{Size: 8, Target: &Type{Name: "uint", Size: 4}},
+		{Size: 32, Fields: []Field{{0, "char"}, {4, "uint"}, {8, "uint"}, {16, "float"}, {20, "float"}, {24, "short"}}},
+		{Name: "uint", Size: 4, Fields: []Field{{0, "uint"}}},
+	}
+	eachClang(t, func(t *testing.T) {
+		if got := compile(t, text, "")[0].Params; !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestTestedNames(t *testing.T) {
+	got := testedNames("#define A (B + 1)\n#define C D\n  #  if A && defined(E)\n#elif __has_include(F)\nint x = __OPENCL_VERSION__ + G;")
+	if want := []string{"A", "B", "E", "F", "__OPENCL_VERSION__"}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestFailures(t *testing.T) {
+	if _, err := Compile(t.Context(), Source{Name: "k.cl", Text: "\nkernel void k() { x; }"}); err == nil || !strings.Contains(err.Error(), "k.cl:2") {
+		t.Errorf("bad source: got %v", err)
+	}
+	if _, err := Compile(t.Context(), Source{Options: "-Xclang -load"}); err == nil || !strings.Contains(err.Error(), "not an OpenCL build option") {
+		t.Errorf("a flag of clang's: got %v", err)
+	}
+	t.Setenv("FUSEC_CLANG", "no-such-clang")
+	if _, err := Compile(t.Context(), Source{}); !errors.Is(err, ErrNoClang) {
+		t.Errorf("no clang: got %v", err)
+	}
+}

@@ -1,0 +1,58 @@
+// Package devicetest gives tests a real device. Without one they fail; they never skip.
+package devicetest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/fusec/fusec"
+)
+
+// Open opens the default device until the test ends.
+func Open(t testing.TB) *fusec.Device {
+	t.Helper()
+	d, err := fusec.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := d.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return d
+}
+
+// Oclgrind runs another test of this binary on the Oclgrind simulator, with race detection on.
+// It returns what the test printed, and what the simulator reported. A CPU device hides missing barriers.
+func Oclgrind(t *testing.T, test string, flags ...string) (output, report string, err error) {
+	t.Helper()
+	libraries, _ := filepath.Glob("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+	others, _ := filepath.Glob("/usr/lib/*/oclgrind/liboclgrind-rt-icd.so")
+	if libraries = append(libraries, others...); len(libraries) == 0 {
+		t.Fatal("Oclgrind is not installed; make test installs it")
+	}
+	// The oclgrind command does not reach a loader that is opened at run time, so it is set up as a driver.
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "oclgrind.icd"), []byte(libraries[0]), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), os.Args[0], append([]string{"-test.run=^" + test + "$"}, flags...)...)
+	cmd.Env = append(os.Environ(), "OCL_ICD_VENDORS="+dir, "OCL_ICD_FILENAMES=", "FUSEC_DEVICE=Oclgrind", "OCLGRIND_DATA_RACES=1", "OCLGRIND_MAX_ERRORS=5")
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err = cmd.Run()
+	return stdout.String(), stderr.String(), err
+}
+
+// UnderOclgrind fails unless another test passes on Oclgrind with nothing reported: it exits with 0 on a race.
+func UnderOclgrind(t *testing.T, test string, flags ...string) {
+	t.Helper()
+	output, report, err := Oclgrind(t, test, flags...)
+	if t.Log(output); err != nil || report != "" || strings.Contains(output, "no tests to run") {
+		t.Fatalf("under Oclgrind: %v\n%s", err, report)
+	}
+}

@@ -1,0 +1,197 @@
+package random
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"pgregory.net/rapid"
+
+	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/number"
+)
+
+// A buffer has two windows, each with room for all that a kernel touches at any of the offsets.
+type buffer struct {
+	name, scalar string
+	internal     bool
+	memory       fusec.Ptr[byte]
+	first        []byte
+}
+
+type place struct {
+	*buffer
+	window, offset int
+}
+
+// A graph is being drawn.
+type graph struct {
+	t       *rapid.T
+	library *library
+	queue   *fusec.Queue
+	g, w, n int
+	buffers []*buffer
+	written []place
+}
+
+// chance is true one time in n, and shrinks to false.
+func (g *graph) chance(n int, label string) bool {
+	return rapid.Uint32().Draw(g.t, label)*2654435761>>8%uint32(n) == uint32(n-1)
+}
+
+// among draws evenly, where rapid's own generators favour the first few.
+func among[T any](g *graph, label string, choices ...T) T {
+	return choices[rapid.Uint32().Draw(g.t, label)*2654435761>>8%uint32(len(choices))]
+}
+
+func (g *graph) must(err error) {
+	if err != nil {
+		g.t.Fatal(err)
+	}
+}
+
+func (g *graph) windowSize() int { return 4*g.n + 16 }
+
+func (g *graph) newBuffer(scalar string) *buffer {
+	b := &buffer{name: fmt.Sprint(scalar, len(g.buffers)), scalar: scalar, internal: g.chance(3, "internal")}
+	t := number.Type{Scalar: scalar, Lanes: 1}
+	random := rand.New(rand.NewPCG(uint64(len(g.buffers)), 1))
+	b.first = make([]byte, 2*g.windowSize()*int(t.Size()))
+	for lane := range slices.Chunk(b.first, int(t.Size())) {
+		if number.PutBits(lane, random.Uint64N(100)); t.IsFloat() {
+			number.PutFloat(lane, random.Float64())
+		}
+	}
+	opts := []fusec.AllocOption{fusec.Named(b.name)}
+	if b.internal {
+		opts = append(opts, fusec.Internal())
+	}
+	var err error
+	b.memory, err = fusec.Alloc[byte](g.library.device, len(b.first), opts...)
+	g.must(err)
+	g.buffers = append(g.buffers, b)
+	return b
+}
+
+// place draws a pointer that is in none of the windows to avoid. An input is most often a recent result.
+func (g *graph) place(scalar string, input bool, avoid ...place) place {
+	usable := func(p place) bool {
+		return p.scalar == scalar && !slices.ContainsFunc(avoid, func(q place) bool { return p.buffer == q.buffer && p.window == q.window })
+	}
+	var candidates []place
+	for _, p := range slices.Backward(g.written) {
+		if input && usable(p) && !g.chance(3, "older") {
+			return p
+		}
+	}
+	for _, b := range g.buffers {
+		if p := (place{b, among(g, "window", 0, 0, 0, 1), among(g, "offset", 0, 0, 0, 0, 0, 1, 4)}); usable(p) {
+			candidates = append(candidates, p)
+		}
+	}
+	if len(candidates) == 0 || !g.chance(2, "reuse") {
+		return place{buffer: g.newBuffer(scalar)}
+	}
+	return among(g, "buffer", candidates...)
+}
+
+func (g *graph) pointer(p place) fusec.Ptr[byte] {
+	return p.memory.Add((p.window*g.windowSize() + p.offset) * int(number.Type{Scalar: p.scalar, Lanes: 1}.Size()))
+}
+
+func (p place) String() string {
+	return fmt.Sprintf("%s[window %d + %d, internal %t]", p.name, p.window, p.offset, p.internal)
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// extent draws a range for a kernel, with its count and its group size.
+func (g *graph) extent(k kernel) (r fusec.Range, count, size int) {
+	count, size = among(g, "count", g.n, g.n, g.n, g.n, g.n, g.n-1, g.n/2), g.g
+	if g.chance(5, "smaller groups") {
+		size = max(g.g/4, 1)
+	}
+	switch h, local := g.n/g.w, among(g, "local", 0, g.g, g.g, 64); k.shape {
+	case line, offsetLine:
+		if r = fusec.Items(roundUp(count, max(local, 1))); local > 0 {
+			r = r.In(local)
+		}
+		if k.shape == offsetLine {
+			r.Offset = []int{among(g, "origin", 1, g.g, 7)}
+		}
+	case plane:
+		if r = fusec.Items(g.w, h); local > 0 {
+			r = fusec.Items(roundUp(g.w, 8), roundUp(h, 4)).In(8, 4)
+		}
+	case cube:
+		r = fusec.Items(size, g.w/size, h)
+	case strided:
+		r = fusec.Items(among(g, "items", g.n, g.w, 8*g.g, 2*g.g)).In(g.g)
+	case groups:
+		r = fusec.Items(g.n).In(size)
+	case fewGroups:
+		r = fusec.Items(among(g, "items", g.n, g.w)).In(size)
+	case tiles:
+		r = fusec.Items(g.w, h).In(size, 1)
+	}
+	return r, count, size
+}
+
+func (g *graph) launch() fusec.Command {
+	k := among(g, "kernel", g.library.kernels...)
+	a, b := g.place(k.types[0], true), g.place(k.types[1], true)
+	out := a
+	if !k.inPlace || a.scalar != k.types[2] || b.buffer == a.buffer && b.window == a.window || !g.chance(2, "in place") {
+		out = g.place(k.types[2], false, a, b)
+	}
+	r, count, size := g.extent(k)
+	alpha := among(g, "alpha", 0.75, 1, 3, 0.5)
+	g.t.Logf("%v over %v: a=%v b=%v out=%v count=%d g=%d alpha=%v\n%s", k.name, r, a, b, out, count, size, alpha, k.source)
+	g.written = append(g.written, out)
+	code, err := g.library.program.Kernel(k.name)
+	g.must(err)
+	return fusec.Launch(code, r, g.pointer(a), g.pointer(b), g.pointer(out), fusec.Local(4*size), count, g.n, g.w, size, alpha)
+}
+
+func (g *graph) transfer() fusec.Command {
+	floats := func(p place) fusec.Ptr[float32] { return fusec.Cast[float32](g.pointer(p)) }
+	count, from := among(g, "count", g.n, g.n, g.n/2, 4*g.n), g.place("float", true)
+	to := g.place("float", false, from)
+	g.written = append(g.written, to)
+	if g.chance(2, "fill") {
+		g.t.Logf("fill %d of %v", count, to)
+		return fusec.Fill(floats(to), 3, count)
+	}
+	g.t.Logf("copy %d of %v to %v", count, from, to)
+	return fusec.Copy(floats(to), floats(from), count)
+}
+
+// record draws the commands. On a queue that is out of order, a barrier follows each.
+func (g *graph) record() *fusec.Graph {
+	g.g = among(g, "g", 8, 32, 1, 4)
+	g.w = g.g * among(g, "groups in a row", 3, 1, 4, 5)
+	g.n = g.w * among(g, "rows", 13, 4, 24, 37)
+	g.t.Logf("n=%d w=%d", g.n, g.w)
+	var opts []fusec.QueueOption
+	if g.chance(4, "out of order") {
+		opts = append(opts, fusec.OutOfOrder())
+	}
+	q, err := g.library.device.NewQueue(opts...)
+	g.must(err)
+	g.queue = q
+	recorded := g.library.device.NewGraph()
+	g.must(q.BeginRecording(recorded))
+	defer q.EndRecording()
+	for i := range among(g, "commands", 2, 3, 4, 5, 6) {
+		next := g.launch
+		if g.chance(8, "transfer") {
+			next = g.transfer
+		}
+		_, err := q.Enqueue(next().At(fmt.Sprint("command ", i)))
+		if g.must(err); opts != nil {
+			_, err = q.Enqueue(fusec.Barrier())
+			g.must(err)
+		}
+	}
+	return recorded
+}

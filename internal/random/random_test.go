@@ -1,0 +1,149 @@
+package random
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/devicetest"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes"
+)
+
+var (
+	seed      = flag.Uint64("seed", 1, "the seed of the first library of kernels")
+	libraries = flag.Int("libraries", 1, "how many libraries to draw graphs from")
+	graphs    = flag.Int("graphs", 40, "how many graphs to draw from each library")
+)
+
+const librarySize = 24
+
+// A library is a program of random kernels. Many graphs share one, since a driver takes long to build it.
+type library struct {
+	device  *fusec.Device
+	program *fusec.Program
+	kernels []kernel
+}
+
+type tally struct{ graphs, fused, whole, commands, launches, internalized int }
+
+func TestRandomGraphs(t *testing.T) {
+	var total tally
+	for n := range uint64(*libraries) {
+		t.Run(fmt.Sprint("seed", *seed+n), func(t *testing.T) {
+			lib := newLibrary(t, *seed+n)
+			for name, value := range map[string]any{"rapid.seed": (*seed + n) << 32, "rapid.checks": *graphs, "rapid.nofailfile": true} {
+				if err := flag.Set(name, fmt.Sprint(value)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			rapid.Check(t, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
+		})
+	}
+	fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized\n",
+		total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized)
+	if 2*total.fused < total.graphs {
+		t.Error("too few graphs fused for the run to show much")
+	}
+}
+
+func TestRandomGraphsHaveNoRace(t *testing.T) {
+	devicetest.UnderOclgrind(t, "TestRandomGraphs", fmt.Sprint("-seed=", *seed+1000), fmt.Sprint("-libraries=", *libraries), fmt.Sprint("-graphs=", *graphs))
+}
+
+func newLibrary(t *testing.T, seed uint64) *library {
+	lib, random, source := &library{device: devicetest.Open(t)}, rand.New(rand.NewPCG(seed, 0)), helpers
+	for i := range librarySize {
+		lib.kernels = append(lib.kernels, newKernel(random, fmt.Sprint("k", i)))
+		source += lib.kernels[i].source
+	}
+	var err error
+	if lib.program, err = lib.device.Build(t.Context(), fusec.Source{Text: source}); err != nil {
+		t.Fatal(err, source)
+	}
+	for _, k := range lib.program.Kernels() {
+		if reason := k.IR().Opaque; reason != "" {
+			t.Fatalf("%s is not readable: %s", k.Name(), reason)
+		}
+	}
+	return lib
+}
+
+func (g *graph) check(total *tally) {
+	defer func() {
+		for _, b := range g.buffers {
+			b.memory.Free()
+		}
+	}()
+	recorded := g.record()
+	defer g.queue.Close()
+
+	// The passes run in a hook, so that they can be told of a GPU on which even a small launch is coarsened.
+	target, report := g.library.device.Info().Target, passes.Report{}
+	if g.chance(2, "coarsen") {
+		target.GPU, target.ComputeUnits = true, 0
+	}
+	fused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never), fusec.BeforePasses(func(graph *ir.Graph) (err error) {
+		report, err = passes.Run(g.t.Context(), graph, passes.Options{Target: target, Mode: passes.Always})
+		return err
+	}))
+	g.must(err)
+	defer fused.Close()
+	g.t.Log(fused.Source())
+	if os.Getenv("FUSEC_TRACE_GRAPHS") != "" { // for a driver that crashes
+		fmt.Println(fused.Source())
+	}
+	unfused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never))
+	g.must(err)
+	// The first is left open, which keeps the library built for the graphs that follow.
+	if total.graphs%*graphs > 0 {
+		defer unfused.Close()
+	}
+
+	got, want := g.results(fused), g.results(unfused)
+	for name := range want {
+		if !bytes.Equal(got[name], want[name]) {
+			at := 0
+			for got[name][at] == want[name][at] {
+				at++
+			}
+			g.t.Fatalf("%s differs from byte %d on: %x fused, %x unfused", name, at, got[name][at:][:1], want[name][at:][:1])
+		}
+	}
+	if i := slices.IndexFunc(report.Remarks, func(r ir.Remark) bool { return r.Warning }); i >= 0 {
+		g.t.Fatal("a race-free graph got a warning: ", report.Remarks[i].Message)
+	}
+	total.graphs, total.commands, total.launches = total.graphs+1, total.commands+report.Commands, total.launches+report.Launches
+	if total.internalized += len(report.Internalized); report.Launches < report.Commands {
+		total.fused++
+	}
+	if report.Launches <= 1 {
+		total.whole++
+	}
+}
+
+// results returns the buffers that are not internal, after each of two runs.
+func (g *graph) results(x *fusec.Executable) map[string][]byte {
+	results := map[string][]byte{}
+	for _, b := range g.buffers {
+		g.must(b.memory.Write(g.t.Context(), b.first))
+	}
+	for run := 1; run <= 2; run++ {
+		_, err := g.queue.Submit(x)
+		g.must(err)
+		for _, b := range g.buffers {
+			if data := make([]byte, len(b.first)); !b.internal {
+				g.must(b.memory.Read(g.t.Context(), data))
+				results[fmt.Sprintf("after run %d, %s", run, b.name)] = data
+			}
+		}
+	}
+	return results
+}
