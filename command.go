@@ -85,7 +85,8 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 		c.err = fmt.Errorf("it takes %d arguments, and has %d", len(k.params), len(args))
 		return c
 	}
-	local, limit := k.limits.LocalBytes, k.program.device.Info().LocalBytes
+	// A driver may count a few bytes of its own, for which it also has room.
+	local, limit := k.limits.LocalBytes&^15, k.program.device.Info().LocalBytes
 	for i, p := range k.params {
 		a, err := c.capture(p, args[i])
 		if err != nil {
@@ -96,8 +97,7 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 			local += min(a.Size, limit+1)
 		}
 	}
-	// A driver may count a few bytes of its own, for which it also has room.
-	if c.node.Range, c.err = k.extent(r); c.err == nil && local&^15 > limit {
+	if c.node.Range, c.err = k.extent(r); c.err == nil && local > limit {
 		c.err = fmt.Errorf("it needs more than the device's %d bytes of local memory", limit)
 	}
 	return c

@@ -278,6 +278,38 @@ func TestWithoutClangEverythingRunsUnfused(t *testing.T) {
 	r.expect(r.y, func(float32) float32 { return 7 })
 }
 
+// Work-groups must not share a kernel's local variables, however its pointers get their offsets.
+func TestOffsetsForKernelsWithLocalVariables(t *testing.T) {
+	const body, items = `(global int *const x) { local int tile[64];
+		for (int r = 0; r < 21; r++) {
+			tile[get_local_id(0)] = r ? x[get_global_id(0)] : get_global_id(0);
+			barrier(CLK_LOCAL_MEM_FENCE);
+			x[get_global_id(0)] = tile[63 - get_local_id(0)];
+			barrier(CLK_LOCAL_MEM_FENCE);
+		} }`, 1 << 18
+	const plain, byMacro = "kernel void k" + body, "#define NAMED(name) kernel void name\nNAMED(k)" + body
+	r := newRig(t)
+	x, got := get(fusec.Alloc[int32](r.device, items+1))(t).Add(1), make([]int32, items)
+	launch := func(text string) error {
+		k := get(r.device.Build(t.Context(), fusec.Source{Text: text}))(t).Kernels()[0]
+		get(r.queue.Enqueue(fusec.Fill(x, 0, items)))(t)
+		return second(r.queue.Enqueue(fusec.Launch(k, fusec.Items(items).In(64), x)))
+	}
+	for i, text := range []string{plain, byMacro, plain} {
+		if i == 2 {
+			t.Setenv("FUSEC_CLANG", "no-such-clang")
+		}
+		r.ok(launch(text))
+		r.ok(x.Read(t.Context(), got))
+		for j, v := range got {
+			if v != int32(j^63) {
+				t.Fatalf("source %d: element %d is %d", i, j, v)
+			}
+		}
+	}
+	r.fails(launch(byMacro), fusec.ErrInvalid, "cannot take a pointer with an offset")
+}
+
 func TestHooks(t *testing.T) {
 	r := newRig(t)
 	subtract := fusec.BeforePasses(func(g *ir.Graph) error {

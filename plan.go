@@ -24,7 +24,7 @@ type plan struct {
 	listing     string
 }
 
-// A unit is one program to build: generated code, or a user's source with a wrapper after it or not.
+// A unit is one program to build: generated code, or a user's source, which may have been given a wrapper.
 type unit struct {
 	unitKey
 	node  *ir.Node // the first that needs it
@@ -118,19 +118,25 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 	}
 	l, key := launch{Node: n, args: n.Args}, unitKey{}
 	fmt.Fprintf(&p.text, "// %s: ", strings.Join(strings.Fields(n.Label), " "))
-	switch {
-	case n.Kernel == nil:
+	if n.Kernel == nil {
 		fmt.Fprintf(&p.text, "%d bytes, by the driver\n", n.Size)
 		return l, nil
-	case n.Kernel.Program != 0:
-		key.user = p.programs[n.Kernel.Program]
-		k, err := key.user.Kernel(n.Kernel.Name)
+	}
+	if user := p.programs[n.Kernel.Program]; user != nil {
+		k, err := user.Kernel(n.Kernel.Name)
 		if err != nil {
 			return l, err
 		}
-		l.name, key.Source, l.args = k.wrap(n.Args)
+		if c, ok := k.direct(n.Args); ok {
+			key.user, key.Source, l.name, l.args = user, c.source, c.name, c.args
+		} else if n.Kernel.Opaque != "" {
+			return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar: it has local variables, "+
+				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, n.Kernel.Opaque)
+		}
+	}
+	if key.user != nil {
 		p.text.WriteString("from its own source\n")
-	default:
+	} else {
 		code, args := wrapGenerated(n.Kernel, n.Args)
 		g := generation{code, n.Range.Local}
 		if _, ok := p.generated[g]; !ok {

@@ -50,6 +50,7 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 	if err != nil {
 		return nil, invalid("%s: %w", src.Name, err)
 	}
+	opts.LinkIncludes()
 	p := &Program{device: d, source: src, options: opts}
 	if err := d.locked(func() error { d.serial++; p.id = d.serial; return nil }); err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 	var unread error
 	var reading sync.WaitGroup
 	reading.Go(func() { read, unread = p.read(ctx) })
-	p.built, err = p.build(false, "")
+	p.built, err = p.build(false, src.Text)
 	if reading.Wait(); err != nil {
 		return nil, err
 	}
@@ -77,9 +78,9 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 
 func (p *Program) release() { p.built.Release() }
 
-// build has the driver build the user's own source, with more source after it.
-func (p *Program) build(strict bool, more string) (*runtime.Program, error) {
-	text := p.options.Prelude() + options.Line(p.source.Name) + p.source.Text + "\n\n" + more
+// build has the driver build the user's source, or a text made from it, with the user's options.
+func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
+	text = p.options.Prelude() + options.Line(p.source.Name) + text + "\n"
 	if strict {
 		text = "#pragma OPENCL FP_CONTRACT OFF\n" + text
 	}

@@ -3,7 +3,7 @@ package fusec
 import (
 	"encoding/binary"
 	"fmt"
-	"hash/fnv"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,35 +25,74 @@ func apart(a ir.Arg) []ir.Arg {
 	return []ir.Arg{whole, {Bytes: binary.LittleEndian.AppendUint64(nil, uint64(a.Offset))}}
 }
 
-// wrap returns the name of the kernel to launch, source to append for it, and its arguments.
-func (k *Kernel) wrap(args []ir.Arg) (name, source string, direct []ir.Arg) {
-	if !slices.ContainsFunc(args, indirect) {
-		return k.Name(), "", args
-	}
-	var params, passed []string
-	for i, p := range k.params {
-		own := fmt.Sprint("fusec_", i)
-		switch a := args[i]; {
-		case a.Kind == ir.LoadArg:
-			params = append(params, fmt.Sprintf("__global char *%s, ulong %[1]s_at", own))
-			own, direct = fmt.Sprintf("*(__global %s *)(%s + %[2]s_at)", p.Type, own), append(direct, apart(a)...)
-		case a.Kind == ir.PointerArg || a.Kind == ir.NullArg:
-			params = append(params, fmt.Sprintf("__%s char *%s, ulong %[2]s_at", p.Space, own))
-			own, direct = fmt.Sprintf("(__%s void *)(%s + %[2]s_at)", p.Space, own), append(direct, apart(a)...)
-		default:
-			params, direct = append(params, fmt.Sprintf("__%s %s %s", p.Space, p.Type, own)), append(direct, a)
-		}
-		passed = append(passed, own)
-	}
-	body := fmt.Sprintf("(%s) { %s(%s); }\n", strings.Join(params, ", "), k.Name(), strings.Join(passed, ", "))
-	hash := fnv.New32()
-	hash.Write([]byte(body))
-	name = fmt.Sprintf("fusec_%s_%x", k.Name(), hash.Sum32())
-	return name, "__kernel void " + name + body, direct
+// A call is a kernel in some source, and the arguments for it.
+type call struct {
+	name, source string
+	args         []ir.Arg
 }
 
-// wrapGenerated does for a kernel in IR what wrap does for one in source. The passes leave no such
-// arguments, but a hook may.
+// direct returns a call that runs the kernel's own source with arguments that the driver takes, if there is one.
+func (k *Kernel) direct(args []ir.Arg) (call, bool) {
+	switch {
+	case !slices.ContainsFunc(args, indirect):
+		return call{k.Name(), k.program.source.Text, args}, true
+	case k.limits.LocalBytes > 1: // NVIDIA counts one byte where there is none
+		// Calling a kernel that has local variables is left to the implementation; on PoCL, work-groups then share them.
+		return k.patch(args)
+	}
+	return k.wrap(args), true
+}
+
+// take returns the parameters for an argument that is taken apart, and the expression that puts it together.
+func take(p param, i int, a ir.Arg) (params, value string) {
+	if a.Kind == ir.LoadArg {
+		return fmt.Sprintf("__global char *fusec_%d, ulong fusec_%[1]d_at", i), fmt.Sprintf("*(__global %s *)(fusec_%d + fusec_%[2]d_at)", p.Type, i)
+	}
+	return fmt.Sprintf("__%s char *fusec_%d, ulong fusec_%[2]d_at", p.Space, i), fmt.Sprintf("(__%s void *)(fusec_%d + fusec_%[2]d_at)", p.Space, i)
+}
+
+// wrap appends a kernel that calls this one. It takes every pointer apart, so that launches can share it.
+func (k *Kernel) wrap(args []ir.Arg) (c call) {
+	var params, values []string
+	for i, p := range k.params {
+		param, value, given := fmt.Sprintf("__%s %s fusec_%d", p.Space, p.Type, i), fmt.Sprint("fusec_", i), args[i:i+1]
+		if args[i].Kind != ir.ValueArg && args[i].Kind != ir.LocalArg {
+			param, value = take(p, i, args[i])
+			given = apart(args[i])
+		}
+		params, values, c.args = append(params, param), append(values, value), append(c.args, given...)
+	}
+	c.name = "fusec_" + k.Name()
+	c.source = fmt.Sprintf("%s\n\n__kernel void %s(%s) { %s(%s); }\n",
+		k.program.source.Text, c.name, strings.Join(params, ", "), k.Name(), strings.Join(values, ", "))
+	return c
+}
+
+// patch gives the kernel's definition more parameters, and first statements that set its own from them.
+// It reports false if the definition is not in the source's own text.
+func (k *Kernel) patch(args []ir.Arg) (call, bool) {
+	c, params, statements := call{name: k.Name(), args: slices.Clone(args)}, "", ""
+	for i, p := range k.params {
+		if args[i].Buffer == nil {
+			continue
+		}
+		param, value := take(p, i, args[i])
+		typ := fmt.Sprintf("__%s void *", p.Space)
+		if c.args[i] = apart(args[i])[0]; args[i].Kind == ir.LoadArg {
+			typ, c.args[i] = p.Type, ir.Arg{Bytes: make([]byte, args[i].Size)}
+		}
+		// The parameter may be const, and its type need not be spelled as the driver names it.
+		statements += fmt.Sprintf(" { %s fusec_value = %s; for (int fusec_b = 0; fusec_b < sizeof(fusec_value); fusec_b++)"+
+			" ((__private char *)&%s)[fusec_b] = ((__private char *)&fusec_value)[fusec_b]; }", typ, value, p.Name)
+		params, c.args = params+", "+param, append(c.args, apart(args[i])...)
+	}
+	const comments, nested = `(?:\s|//.*|/\*(?s:.*?)\*/)*`, `(?:[^(){};]|\([^(){};]*\)|\(\([^{};]*?\)\))*`
+	definition := regexp.MustCompile(`(\bvoid\b[^{};]*?\b` + regexp.QuoteMeta(k.Name()) + comments + `\(` + nested + `)\)(` + comments + `\{)`)
+	c.source = definition.ReplaceAllString(k.program.source.Text, "${1}"+params+")${2}"+statements)
+	return c, c.source != k.program.source.Text
+}
+
+// wrapGenerated does for a kernel in IR what direct does for one in source.
 func wrapGenerated(k *ir.Kernel, args []ir.Arg) (*ir.Kernel, []ir.Arg) {
 	if !slices.ContainsFunc(args, indirect) {
 		return k, args

@@ -54,9 +54,9 @@ func Generate(k *ir.Kernel, opts Options) Program {
 	}
 	out.WriteString(g.body.String() + "}\n")
 
-	options := k.Math
+	options := strings.TrimSpace("-w " + k.Math) // a driver may print warnings where the user sees them
 	if k.Std != "" {
-		options = strings.TrimSpace(options + " -cl-std=" + k.Std)
+		options += " -cl-std=" + k.Std
 	}
 	return Program{Name: g.name, Source: out.String(), Options: options}
 }

@@ -83,6 +83,7 @@ func TestSpellings(t *testing.T) {
 }
 
 func TestProgramsAndIncludes(t *testing.T) {
+	t.Setenv("FUSEC_CACHE", t.TempDir())
 	const text = `version: 1
 programs:
   - {name: one, file: src/k.cl, options: '-I inc -DSCALE=${6 / 4}'}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,6 +27,8 @@ func Open(t testing.TB) *fusec.Device {
 	return d
 }
 
+var buildNoise = regexp.MustCompile(`(?m)^\d+ warnings? generated\.\n`)
+
 // Oclgrind runs another test of this binary on the Oclgrind simulator, with race detection on.
 // It returns what the test printed, and what the simulator reported. A CPU device hides missing barriers.
 func Oclgrind(t *testing.T, test string, flags ...string) (output, report string, err error) {
@@ -45,7 +48,7 @@ func Oclgrind(t *testing.T, test string, flags ...string) (output, report string
 	cmd.Env = append(os.Environ(), "OCL_ICD_VENDORS="+dir, "OCL_ICD_FILENAMES=", "FUSEC_DEVICE=Oclgrind", "OCLGRIND_DATA_RACES=1", "OCLGRIND_MAX_ERRORS=5")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err = cmd.Run()
-	return stdout.String(), stderr.String(), err
+	return stdout.String(), buildNoise.ReplaceAllString(stderr.String(), ""), err
 }
 
 // UnderOclgrind fails unless another test passes on Oclgrind with nothing reported: it exits with 0 on a race.

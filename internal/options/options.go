@@ -2,7 +2,9 @@
 package options
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,6 +76,27 @@ func Parse(text string) (Options, error) {
 func (o *Options) FindBeside(path, source string) {
 	if strings.Contains(source, "include") {
 		o.Includes = slices.Insert(o.Includes, 0, filepath.Dir(path))
+	}
+}
+
+// LinkIncludes replaces each include folder that has a space in its path by a link to it in the user's
+// cache folder, where it can: PoCL splits options at spaces, even inside quotes.
+func (o *Options) LinkIncludes() {
+	cache, err := os.UserCacheDir()
+	if cache = filepath.Join(cache, "fusec"); os.Getenv("FUSEC_CACHE") != "" {
+		cache, err = filepath.Abs(os.Getenv("FUSEC_CACHE"))
+	}
+	for i := 0; err == nil && i < len(o.Includes); i++ {
+		dir, err := filepath.Abs(o.Includes[i])
+		if err != nil || !strings.ContainsAny(o.Includes[i], " \t") {
+			continue
+		}
+		link := filepath.Join(cache, "include", fmt.Sprintf("%.12x", sha256.Sum256([]byte(dir))))
+		_ = os.MkdirAll(filepath.Dir(link), 0o700)
+		_ = os.Symlink(dir, link) // it may be there already
+		if target, _ := os.Readlink(link); target == dir {
+			o.Includes[i] = link
+		}
 	}
 }
 
