@@ -171,7 +171,7 @@ func (p Ptr[T]) Len() int {
 }
 
 // Cast returns p as a pointer to another type.
-func Cast[U, T any](p Ptr[T]) Ptr[U] { return Ptr[U]{p.at} }
+func Cast[U, T any](p Ptr[T]) Ptr[U] { return Ptr[U](p) }
 
 // Free frees the allocation that p points into, once what has been submitted is done with it.
 func (p Ptr[T]) Free() {

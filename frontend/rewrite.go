@@ -144,9 +144,10 @@ func floatBits(text, kind string) string {
 func enclosed(s string) string {
 	depth := 0
 	for i, c := range s {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return s[:i]
 			}

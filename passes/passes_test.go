@@ -49,7 +49,7 @@ func record(t *testing.T, source string) *recorder {
 }
 
 // launch adds a launch. A string names a buffer of 16 MiB, which is internal if the name starts with t.
-func (r *recorder) launch(name string, global, local int64, args ...any) *ir.Node {
+func (r *recorder) launch(name string, global, local int64, args ...any) {
 	k := r.kernels[slices.IndexFunc(r.kernels, func(k frontend.Kernel) bool { return k.Code.Name == name })].Code
 	k.Program = 1
 	n := &ir.Node{Kernel: k, Range: ir.Linear(global), Label: name, After: slices.Clone(r.Nodes[max(len(r.Nodes)-1, 0):])}
@@ -64,7 +64,6 @@ func (r *recorder) launch(name string, global, local int64, args ...any) *ir.Nod
 		}
 	}
 	r.Nodes = append(r.Nodes, n)
-	return n
 }
 
 func (r *recorder) buffer(name string) *ir.Buffer {

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 
@@ -46,9 +45,9 @@ func TestRandomGraphs(t *testing.T) {
 			}
 			rapid.Check(t, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
 		})
+		fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized; failed: %t\n",
+			total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized, t.Failed())
 	}
-	fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized\n",
-		total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized)
 	if 2*total.fused < total.graphs {
 		t.Error("too few graphs fused for the run to show much")
 	}
@@ -97,9 +96,6 @@ func (g *graph) check(total *tally) {
 	g.must(err)
 	defer fused.Close()
 	g.t.Log(fused.Source())
-	if os.Getenv("FUSEC_TRACE_GRAPHS") != "" { // for a driver that crashes
-		fmt.Println(fused.Source())
-	}
 	unfused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never))
 	g.must(err)
 	// The first is left open, which keeps the library built for the graphs that follow.

@@ -76,7 +76,8 @@ func newFuser(ctx *pass.Context) *fuser {
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	f := newFuser(ctx)
 	f.start(g)
-	for f.round(f.producers) || f.round(f.siblings) {
+	for merged := true; merged; {
+		merged = f.round(f.producers) || f.round(f.siblings)
 	}
 	f.explain()
 	nodes := lo.SliceToMap(f.groups, func(g *group) (*group, *ir.Node) { return g, f.join(g) })

@@ -22,7 +22,8 @@ func promise(x, y touch, l layout) (access.Scope, bool) {
 	case ir.ScopeItem:
 		return access.Item, true
 	case ir.ScopeGroup:
-		return access.Group, p.Local == q.Local && p.Local == l.extent.Local && p.GroupSize() > 0 && l.shift(g) == [3]int64{}
+		sameGroups := p.Local == q.Local && p.GroupSize() > 0
+		return access.Group, sameGroups && p.Local == l.extent.Local && l.shift(g) == [3]int64{}
 	}
 	return 0, false
 }

@@ -23,7 +23,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		pass.DropUnused(n)
 		return false
 	})
-	for dropUnread(g) || relocateAll(g, ctx, false) {
+	for changed := true; changed; {
+		changed = dropUnread(g) || relocateAll(g, ctx, false)
 	}
 	relocateAll(g, ctx, true)
 	for _, n := range pass.Nodes(g) {
