@@ -10,6 +10,7 @@ import (
 
 	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/runtime"
 )
 
 // Local is the argument for a local pointer: the bytes that each work-group gets.
@@ -30,6 +31,17 @@ func (c *Command) capture(p param, value any) (ir.Arg, error) {
 			return ir.Arg{}, errors.New("local memory must have at least one byte")
 		}
 		return ir.Arg{Kind: ir.LocalArg, Size: int64(v)}, nil
+	case *Image:
+		if v == nil || !p.isImage() {
+			return ir.Arg{}, errors.New("an image is only for an image parameter")
+		}
+		return c.pointTo(pointer{allocation: v.allocation}, 0)
+	case *Sampler:
+		if v == nil || p.Type != "sampler_t" {
+			return ir.Arg{}, errors.New("a sampler is only for a sampler parameter")
+		}
+		c.allocations = append(c.allocations, v.owner)
+		return ir.Arg{Bytes: bytesOf([]runtime.Sampler{v.handle})}, nil
 	case loaded:
 		at, element := v.from.untyped()
 		if p.Space != ir.Private || p.resolved.Name == "" {
@@ -47,7 +59,7 @@ func (c *Command) capture(p param, value any) (ir.Arg, error) {
 	case p.isPointer():
 		return c.capturePointer(p, value)
 	case p.Space != ir.Private || p.Type == "sampler_t":
-		return ir.Arg{}, errors.New("fusec cannot pass images, samplers or pipes")
+		return ir.Arg{}, errors.New("it needs an image or a sampler; fusec cannot pass pipes")
 	}
 	data, err := encode(p, value)
 	return ir.Arg{Bytes: data}, err

@@ -38,12 +38,16 @@ type Device struct {
 	// service is the queue for transfers to and from the host.
 	service *runtime.Queue
 	macros  macroCache
+	holding sync.WaitGroup
 
 	// mu guards the rest, and the state of the device's memory, queues and executables.
 	mu        sync.Mutex
 	closed    bool
 	owned     map[resource]bool
-	pending   map[*Queue]*runtime.Event // the last submission to each queue
+	held      map[resource]int // by submissions that have yet to reach the driver
+	queues    map[*Queue]bool
+	adopted   map[uintptr]*allocation // by cl_mem
+	exposed   []uintptr               // the addresses that have been given out; replaced, never changed
 	allocated int64
 	serial    int
 }
@@ -63,15 +67,23 @@ func Open(selector string) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Device{owned: map[resource]bool{}, pending: map[*Queue]*runtime.Event{}}
-	if d.context, err = info.Open(); err != nil {
+	c, err := info.Open()
+	if err != nil {
 		return nil, err
 	}
-	if d.service, err = d.context.NewQueue(); err != nil {
-		d.context.Close()
+	return newDevice(c)
+}
+
+func newDevice(c *runtime.Context) (*Device, error) {
+	service, err := c.NewQueue(false)
+	if err != nil {
+		c.Close()
 		return nil, err
 	}
-	return d, nil
+	return &Device{
+		context: c, service: service,
+		owned: map[resource]bool{}, held: map[resource]int{}, queues: map[*Queue]bool{}, adopted: map[uintptr]*allocation{},
+	}, nil
 }
 
 func choose(devices []DeviceInfo, selector string) (DeviceInfo, error) {
@@ -129,46 +141,58 @@ func (d *Device) adopt(r resource) error {
 	return err
 }
 
-// drop releases a resource, if it has not been.
+// drop gives a resource up, if it has not been. It is released once no submission holds it. The device is locked.
 func (d *Device) drop(r resource) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	if d.owned[r] {
-		delete(d.owned, r)
-		r.release()
+		if delete(d.owned, r); d.held[r] == 0 {
+			r.release()
+		}
 	}
 }
 
-// Wait waits for all that has been submitted to the device's queues.
-func (d *Device) Wait(ctx context.Context) error {
-	d.mu.Lock()
-	pending := maps.Clone(d.pending)
-	d.mu.Unlock()
-	for _, event := range pending {
-		if err := event.Wait(ctx); err != nil {
-			return err
-		}
+// hold keeps resources from being released until a submission has reached the driver. The device is locked.
+func (d *Device) hold(until *completion, resources []resource) {
+	for _, r := range resources {
+		d.held[r]++
 	}
-	return nil
+	d.holding.Go(func() {
+		<-until.issued
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for _, r := range resources {
+			if d.held[r]--; d.held[r] == 0 {
+				if delete(d.held, r); !d.owned[r] {
+					r.release()
+				}
+			}
+		}
+	})
+}
+
+// Wait waits for all that has been submitted to the device's queues. It returns a failure that no other wait has.
+func (d *Device) Wait(ctx context.Context) (err error) {
+	d.mu.Lock()
+	queues := slices.Collect(maps.Keys(d.queues))
+	d.mu.Unlock()
+	for _, q := range queues {
+		err = errors.Join(err, q.drain(ctx))
+	}
+	return err
 }
 
 // Close waits for all that has been submitted, and releases all that was made on the device.
 func (d *Device) Close() error {
-	d.mu.Lock()
-	wasClosed := d.closed
-	d.closed = true
-	d.mu.Unlock()
-	if wasClosed {
-		return nil
+	err := d.Wait(context.Background()) // while host tasks can still use the device
+	if d.locked(func() error { d.closed = true; return nil }) != nil {
+		return err
 	}
-	err := d.Wait(context.Background())
+	err = errors.Join(err, d.Wait(context.Background()))
+	d.holding.Wait()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for r := range d.owned {
-		r.release()
+		d.drop(r)
 	}
-	clear(d.owned)
-	clear(d.pending)
 	d.service.Release()
 	d.context.Close()
 	return err

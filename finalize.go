@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
@@ -28,8 +29,10 @@ type Hook func(*ir.Graph) error
 
 type settings struct {
 	passes.Options
-	strict        bool
-	before, after []Hook
+	strict, updatable bool
+	nodes             []*Node // those that are observed,
+	observed          []int   // and their ids
+	before, after     []Hook
 }
 
 // An Option changes what [Graph.Finalize] does.
@@ -51,20 +54,15 @@ func FuseLimit(n int) Option { return func(s *settings) { s.Limit = &n } }
 func BeforePasses(h Hook) Option { return func(s *settings) { s.before = append(s.before, h) } }
 
 // AfterPasses adds a hook that gets the graph as it will be launched. It is called again if the driver
-// rejects generated code, and the passes run once more.
+// rejects generated code, and the passes run once more. Both kinds are called whenever an update needs a new plan.
 func AfterPasses(h Hook) Option { return func(s *settings) { s.after = append(s.after, h) } }
 
-// An Executable is a finalized graph, ready for [Queue.Submit].
-type Executable struct {
-	device   *Device
-	plan     *plan
-	graph    *ir.Graph
-	report   Report
-	internal []*allocation
-	// Guarded by the device's lock:
-	lastQueue *Queue
-	lastRun   Event
-}
+// Updatable keeps each scalar that only feeds arithmetic an argument, as if it were [Dynamic], so that
+// [Executable.UpdateFrom] can change it and build nothing.
+func Updatable() Option { return func(s *settings) { s.updatable = true } }
+
+// Observe asks for events of nodes; see [Executable.NodeEvent].
+func Observe(nodes ...*Node) Option { return func(s *settings) { s.nodes = append(s.nodes, nodes...) } }
 
 // A Report tells what Finalize did, and why it did no more.
 type Report = passes.Report
@@ -72,25 +70,44 @@ type Report = passes.Report
 // Finalize checks and fuses a snapshot of the graph, and builds the result. The graph may then be
 // extended and finalized again. A fault that the passes find is an [*ir.GraphError].
 func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, error) {
-	set := settings{Options: passes.Options{Target: g.device.Info().Target}}
+	d := g.device
+	set := settings{Options: passes.Options{Target: d.Info().Target}}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&set)
 		}
 	}
-	var s *snapshot
-	if err := g.device.locked(func() error { s = takeSnapshot(g.nodes); return nil }); err != nil {
+	if err := g.has(set.nodes...); err != nil {
 		return nil, err
 	}
-	if err := s.apply(set.before); err != nil {
+	set.observed = lo.Uniq(lo.Map(set.nodes, func(n *Node, _ int) int { return n.index }))
+	x := newExecutable(d, set)
+	x.graph = g
+	if err := d.adopt(x); err != nil {
+		return nil, err
+	}
+	err := x.become(ctx, func() (*version, error) { return newVersion(d, g.items(), g.scratch, set), nil })
+	if err != nil {
+		return nil, errors.Join(err, x.Close())
+	}
+	return x, nil
+}
+
+// makePlan runs the hooks and the passes, again without the commands of any code that the driver rejects.
+func makePlan(ctx context.Context, v *version, set settings) (*plan, error) {
+	s := v.snapshot()
+	if err := s.apply(set.before, v); err != nil {
 		return nil, err
 	}
 	var remarks []ir.Remark
 	for {
-		x, err := s.finalize(ctx, g.device, set)
+		p, err := s.attempt(ctx, v, set)
 		if err == nil {
-			x.report.Remarks = append(remarks, x.report.Remarks...)
-			return x, nil
+			p.report.Remarks = append(remarks, p.report.Remarks...)
+			for i, r := range p.report.Remarks {
+				p.report.Remarks[i].Commands = v.ids(r.Commands)
+			}
+			return p, nil
 		}
 		no, ok := errors.AsType[*rejection](err)
 		if !ok || set.Require || !s.isolate(no.node.Commands) {
@@ -99,6 +116,16 @@ func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, erro
 		remarks = append(remarks, ir.Remark{Code: "rejected", Commands: no.node.Commands, Message: fmt.Sprintf(
 			"the parts of %s run unfused, since the driver rejected their fused code: %s", no.node.Label, firstError(no.cause))})
 	}
+}
+
+// ids returns the IDs of the nodes that some items do the work of.
+func (v *version) ids(items []int) []int {
+	return lo.Uniq(lo.FilterMap(items, func(i, _ int) (int, bool) {
+		if i < 0 || i >= len(v.items) { // a hook's
+			return 0, false
+		}
+		return v.items[i].id, true
+	}))
 }
 
 // firstError returns the line of a build log that says most.
@@ -117,120 +144,23 @@ func (s *snapshot) isolate(commands []int) (changed bool) {
 	return changed
 }
 
-// finalize makes one attempt, on a copy of the snapshot.
-func (s snapshot) finalize(ctx context.Context, d *Device, set settings) (*Executable, error) {
+// attempt works on a copy of the snapshot.
+func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan, error) {
 	s.graph = s.graph.Clone()
 	report, err := passes.Run(ctx, s.graph, set.Options)
-	if _, isFault := errors.AsType[*ir.GraphError](err); isFault {
+	if fault, ok := errors.AsType[*ir.GraphError](err); ok {
+		fault.Commands = v.ids(fault.Commands)
 		return nil, invalid("%w", err)
 	} else if err != nil {
 		return nil, err
 	}
-	if err := s.apply(set.after); err != nil {
+	if err := s.apply(set.after, v); err != nil {
 		return nil, err
 	}
-	x := &Executable{device: d, graph: s.graph, report: report}
-	for i, b := range report.Internalized {
-		report.Internalized[i] = new(*b)
+	p, err := newPlan(ctx, v.device, &s, set.strict)
+	if err == nil {
+		report.Launches = p.report.Launches
+		p.report = report
 	}
-	for b, a := range s.allocations {
-		if b.Internal {
-			x.internal = append(x.internal, a)
-		}
-	}
-	if x.plan, err = newPlan(ctx, d, &s, set.strict); err != nil {
-		return nil, err
-	}
-	x.report.Launches = len(x.plan.steps)
-	return x, d.adopt(x)
-}
-
-// apply runs hooks on a copy of the graph that they may change as they like.
-func (s *snapshot) apply(hooks []Hook) error {
-	if len(hooks) == 0 {
-		return nil
-	}
-	s.detach()
-	texts := map[string]bool{}
-	for k := range kernelsOf(s.graph) {
-		texts[k.String()] = true
-	}
-	for i, hook := range hooks {
-		if err := hook(s.graph); err != nil {
-			return fmt.Errorf("hook %d: %w", i, err)
-		}
-		for k := range kernelsOf(s.graph) {
-			if k.Opaque == "" && k.Verify() == nil && !texts[k.String()] {
-				k.Program = 0
-			}
-		}
-		if err := s.verify(); err != nil {
-			return invalid("hook %d broke the graph: %w", i, err)
-		}
-	}
-	return s.graph.Sort()
-}
-
-func kernelsOf(g *ir.Graph) map[*ir.Kernel]bool {
-	kernels := map[*ir.Kernel]bool{}
-	for _, n := range g.Nodes {
-		if n != nil && n.Kernel != nil {
-			kernels[n.Kernel] = true
-		}
-	}
-	return kernels
-}
-
-// verify checks the graph, and that it names only memory and programs that exist. Buffers count by name
-// and size, so that a hook may print the graph and parse it again.
-func (s *snapshot) verify() error {
-	if err := s.graph.Verify(); err != nil {
-		return err
-	}
-	allocations := map[*ir.Buffer]*allocation{}
-	for _, b := range s.graph.Buffers {
-		matches := []*allocation{s.allocations[b]}
-		if matches[0] == nil {
-			matches = slices.DeleteFunc(slices.Collect(maps.Values(s.allocations)), func(a *allocation) bool { return a.buffer.Name != b.Name })
-		}
-		if len(matches) != 1 || matches[0].buffer.Size != b.Size {
-			return fmt.Errorf("the buffer %s is not one of those recorded, or its size has changed", b.Name)
-		}
-		allocations[b] = matches[0]
-	}
-	s.allocations = allocations
-	for k := range kernelsOf(s.graph) {
-		if p := s.programs[k.Program]; k.Program != 0 && p == nil {
-			return fmt.Errorf("the program of %s is not one of those recorded", k.Name)
-		}
-	}
-	return nil
-}
-
-// Report tells what Finalize did.
-func (x *Executable) Report() Report {
-	r := x.report
-	r.Internalized, r.Remarks = slices.Clone(r.Internalized), slices.Clone(r.Remarks)
-	return r
-}
-
-// IR returns a copy of the graph as it is launched.
-func (x *Executable) IR() *ir.Graph {
-	s := snapshot{graph: x.graph.Clone()}
-	s.detach()
-	return s.graph
-}
-
-// Source returns the generated OpenCL C, with a comment on each launch.
-func (x *Executable) Source() string { return x.plan.listing }
-
-func (x *Executable) release() { x.plan.release() }
-
-// Close waits for the executable's runs, and releases it.
-func (x *Executable) Close() error {
-	x.device.drop(x) // the driver keeps what pending runs need
-	x.device.mu.Lock()
-	last := x.lastRun
-	x.device.mu.Unlock()
-	return last.Wait(context.Background())
+	return p, err
 }

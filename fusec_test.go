@@ -238,7 +238,7 @@ func TestBadCommands(t *testing.T) {
 	r.fails(second(r.record(launch("sizes", fusec.Items(n+1), r.y)).Finalize(t.Context())), fusec.ErrInvalid, "at source:5, outside the 2400 bytes")
 	r.fails(second(r.program.Kernel("axbp")), fusec.ErrInvalid, `did you mean "axpb"`)
 	r.fails(second(fusec.Alloc[*int](r.device, 1)), fusec.ErrInvalid, "cannot hold")
-	r.fails(second(fusec.Alloc[float32](r.device, 1<<45)), fusec.ErrInvalid, "can allocate at once")
+	r.fails(second(fusec.Alloc[float32](r.device, 1<<45)), fusec.ErrInvalid, "and can allocate")
 	r.fails(second(fusec.Open("no such thing")), fusec.ErrInvalid, r.device.Info().Name)
 }
 
@@ -381,7 +381,6 @@ func TestMisuse(t *testing.T) {
 	r.fails(r.queue.Wait(t.Context()), fusec.ErrInvalid, "recording")
 	r.fails(r.queue.BeginRecording(g), fusec.ErrInvalid, "already")
 	r.fails(second(r.queue.Submit(x)), fusec.ErrInvalid, "recording")
-	r.fails(second(r.queue.Enqueue(fusec.Empty(), ran)), fusec.ErrInvalid, "one that was run")
 	r.queue.EndRecording()
 	r.fails(second(r.queue.Submit(x, recorded)), fusec.ErrInvalid, "a recorded command")
 

@@ -1,8 +1,11 @@
 package fusec
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -15,10 +18,12 @@ type Graph struct {
 	// The rest is guarded by the device's lock.
 	nodes []*Node
 	order ordering
+	// scratch holds the ranges of bytes that are internal to this graph.
+	scratch map[*allocation][][2]int64
 }
 
 // NewGraph returns an empty graph.
-func (d *Device) NewGraph() *Graph { return &Graph{device: d} }
+func (d *Device) NewGraph() *Graph { return &Graph{device: d, scratch: map[*allocation][][2]int64{}} }
 
 // A Node is a command in a graph.
 type Node struct {
@@ -28,10 +33,84 @@ type Node struct {
 	before, after []*Node // those that it waits for, and those that wait for it
 }
 
-// ID returns the number of nodes that were added before this one. Remarks name commands by it.
+// ID returns the number of nodes that were added before this one. Remarks and errors name commands by it.
 func (n *Node) ID() int { return n.index }
 
+// Kind returns the kind of the node's command.
+func (n *Node) Kind() Kind { return n.command.kind }
+
 func (n *Node) String() string { return n.command.label() }
+
+func (n *Node) fault(err error) error { return item{Command: n.command, id: n.index}.fault(err) }
+
+// list returns some of the graph's nodes, each once and in the order in which they were added.
+func (g *Graph) list(from *[]*Node, keep func(*Node) bool) []*Node {
+	g.device.mu.Lock()
+	defer g.device.mu.Unlock()
+	nodes := lo.Filter(lo.Uniq(*from), func(n *Node, _ int) bool { return keep == nil || keep(n) })
+	slices.SortFunc(nodes, func(a, b *Node) int { return a.index - b.index })
+	return nodes
+}
+
+// Predecessors returns the nodes that n has an edge from.
+func (n *Node) Predecessors() []*Node { return n.graph.list(&n.before, nil) }
+
+// Successors returns the nodes that have an edge from n.
+func (n *Node) Successors() []*Node { return n.graph.list(&n.after, nil) }
+
+// Nodes returns all the nodes.
+func (g *Graph) Nodes() []*Node { return g.list(&g.nodes, nil) }
+
+// Roots returns the nodes that wait for no other.
+func (g *Graph) Roots() []*Node {
+	return g.list(&g.nodes, func(n *Node) bool { return n.before == nil })
+}
+
+// Leaves returns the nodes that no other waits for. A node that is added after them is after all the graph.
+func (g *Graph) Leaves() []*Node {
+	return g.list(&g.nodes, func(n *Node) bool { return n.after == nil })
+}
+
+// WriteDOT writes the graph for Graphviz.
+func (g *Graph) WriteDOT(w io.Writer) error {
+	var b strings.Builder
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ")
+	for _, n := range g.Nodes() {
+		fmt.Fprintf(&b, "  n%d [label=\"%s\\n%s\"];\n", n.index, quote.Replace(n.command.what), quote.Replace(n.command.where))
+		for _, m := range n.Predecessors() {
+			fmt.Fprintf(&b, "  n%d -> n%d;\n", m.index, n.index)
+		}
+	}
+	_, err := fmt.Fprintf(w, "digraph {\n  node [shape=box];\n%s}\n", b.String())
+	return err
+}
+
+// EndRecording ends the recording of every queue that is recording to the graph.
+func (g *Graph) EndRecording() {
+	g.device.mu.Lock()
+	defer g.device.mu.Unlock()
+	for q := range g.device.queues {
+		if q.recording == g {
+			q.recording, q.order = nil, ordering{}
+		}
+	}
+}
+
+// MarkInternal promises, for this graph only, that nobody needs count elements from p on after a run.
+// They may be all of an allocation, or a range of one.
+func MarkInternal[T any](g *Graph, p Ptr[T], count int) error {
+	return g.device.locked(func() error {
+		if err := p.at.holds(span[T](count)); err != nil || count == 0 {
+			return err
+		}
+		a, r := p.at.allocation, [2]int64{p.at.offset, p.at.offset + span[T](count)}
+		if a.device != g.device || slices.ContainsFunc(g.scratch[a], func(s [2]int64) bool { return s[0] < r[1] && r[0] < s[1] }) {
+			return invalid("the range of %s belongs to another device, or overlaps one that is marked already", a.buffer.Name)
+		}
+		g.scratch[a] = append(slices.Clip(g.scratch[a]), r)
+		return nil
+	})
+}
 
 // An ordering gives commands the edges that barriers stand for.
 type ordering struct {
@@ -55,7 +134,7 @@ func (o *ordering) admit(n *Node, isBarrier bool) (before []*Node) {
 // Add adds a command that waits for the given nodes.
 func (g *Graph) Add(c Command, after ...*Node) (n *Node, err error) {
 	err = g.device.locked(func() error {
-		n, err = g.add(c, after, c.node.Kind == ir.BarrierNode)
+		n, err = g.add(c, after, c.kind == BarrierKind)
 		return err
 	})
 	return n, err
@@ -65,12 +144,16 @@ func (g *Graph) add(c Command, after []*Node, isBarrier bool) (*Node, error) {
 	if err := c.check(g.device); err != nil {
 		return nil, err
 	}
+	// The event of a recorded command is an edge; any other is waited for at each run.
+	recorded, outside := lo.FilterReject(c.events, func(e Event, _ int) bool { return e.node != nil })
+	c.events = lo.Reject(outside, func(e Event, _ int) bool { return e == Event{} })
+	after = append(lo.Map(recorded, func(e Event, _ int) *Node { return e.node }), after...)
 	if err := g.has(after...); err != nil {
-		return nil, fmt.Errorf("%s: %s: %w", c.where, c.what, err)
+		return nil, c.fault(err)
 	}
 	n := &Node{graph: g, command: c, index: len(g.nodes)}
 	n.waitFor(after)
-	n.waitFor(g.order.admit(n, isBarrier || c.node.Kind == ir.FenceNode))
+	n.waitFor(g.order.admit(n, isBarrier || c.kind == FenceKind))
 	g.nodes = append(g.nodes, n)
 	return n, nil
 }
@@ -96,7 +179,9 @@ func (g *Graph) Edge(first, second *Node) error {
 		}
 		if path := pathFrom(second, first, map[*Node]bool{}); path != nil {
 			slices.Reverse(path)
-			return invalid("%w", &ir.CycleError{Path: lo.Map(append(path, second), func(n *Node, _ int) *ir.Node { return n.bare() })})
+			return invalid("%w", &ir.CycleError{Path: lo.Map(append(path, second), func(n *Node, _ int) *ir.Node {
+				return &ir.Node{Kind: n.command.node.Kind, Label: n.String(), Commands: []int{n.index}}
+			})})
 		}
 		second.waitFor([]*Node{first})
 		return nil
@@ -119,62 +204,33 @@ func pathFrom(from, to *Node, seen map[*Node]bool) []*Node {
 	return nil
 }
 
-// bare returns the node in IR, without its edges.
-func (n *Node) bare() *ir.Node {
-	node := n.command.node
-	node.Label, node.Commands, node.Args = n.command.label(), []int{n.index}, slices.Clone(node.Args)
-	return &node
+// items returns the nodes as they are now. The device is locked.
+func (g *Graph) items() []item {
+	return lo.Map(g.nodes, func(n *Node, i int) item {
+		return item{n.command, i, lo.Map(lo.Uniq(n.before), func(m *Node, _ int) int { return m.index })}
+	})
 }
 
-// A snapshot is a graph in IR, with what the IR's buffers and programs stand for.
-type snapshot struct {
-	graph       *ir.Graph
-	allocations map[*ir.Buffer]*allocation
-	programs    map[int]*Program
-}
-
-func takeSnapshot(nodes []*Node) *snapshot {
-	s := &snapshot{&ir.Graph{}, map[*ir.Buffer]*allocation{}, map[int]*Program{}}
-	s.graph.Nodes = lo.Map(nodes, func(n *Node, _ int) *ir.Node { return n.bare() })
-	for i, n := range nodes {
-		s.graph.Nodes[i].After = lo.Map(lo.Uniq(n.before), func(m *Node, _ int) *ir.Node { return s.graph.Nodes[m.index] })
-		if k := n.command.kernel; k != nil {
-			s.programs[k.program.id] = k.program
-		}
-		for _, a := range n.command.allocations {
-			if s.allocations[a.buffer] == nil {
-				s.allocations[a.buffer], s.graph.Buffers = a, append(s.graph.Buffers, a.buffer)
-			}
-		}
+// Subgraph returns the command that does all that a graph now does. Its commands fuse with their new
+// neighbours. Ranges that the graph marks as internal are not carried over.
+func Subgraph(g *Graph) Command {
+	c := newCommand(SubgraphKind)
+	if g == nil {
+		c.err = errors.New("the graph is nil")
+		return c
 	}
-	return s
+	c.err = g.device.locked(func() error { c.inner = g.items(); return nil })
+	return c
 }
 
-// IR returns a copy of the graph as it has been recorded, which shares nothing with it.
+// IR returns the graph as it has been recorded, in a form that shares nothing with it.
 func (g *Graph) IR() *ir.Graph {
 	g.device.mu.Lock()
-	s := takeSnapshot(g.nodes)
+	v := newVersion(g.device, g.items(), g.scratch, settings{})
+	v.prepare()
+	v.lifetime, _ = v.lifetimes() // a fault in them is for Finalize to report
 	g.device.mu.Unlock()
+	s := v.snapshot()
 	s.detach()
 	return s.graph
-}
-
-// detach gives the snapshot kernels, buffers and argument values of its own, which others may change.
-func (s *snapshot) detach() {
-	kernels, buffers := map[*ir.Kernel]*ir.Kernel{nil: nil}, map[*ir.Buffer]*ir.Buffer{}
-	allocations := map[*ir.Buffer]*allocation{}
-	for i, b := range s.graph.Buffers {
-		buffers[b] = new(*b)
-		s.graph.Buffers[i], allocations[buffers[b]] = buffers[b], s.allocations[b]
-	}
-	for _, n := range s.graph.Nodes {
-		if _, ok := kernels[n.Kernel]; !ok {
-			kernels[n.Kernel] = n.Kernel.Clone()
-		}
-		n.Kernel = kernels[n.Kernel]
-		for i, a := range n.Args {
-			n.Args[i].Buffer, n.Args[i].Bytes = buffers[a.Buffer], slices.Clone(a.Bytes)
-		}
-	}
-	s.allocations = allocations
 }

@@ -1,11 +1,11 @@
 package fusec
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"reflect"
-	"unsafe"
+
+	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
@@ -30,31 +30,45 @@ func (p Ptr[T]) untyped() (pointer, reflect.Type) { return p.at, reflect.TypeFor
 type allocation struct {
 	device *Device
 	buffer *ir.Buffer
+	// mappable is set for shared and host memory, byNode for memory that a node allocates.
+	mappable, byNode bool
+	// aside is set for a copy that fusec itself makes, and needs only during a run.
+	aside bool
 	// The rest is guarded by the device's lock.
 	memory *runtime.Memory // nil until something needs it
 	staged []byte          // what has been written while there was no memory
 	spent  bool            // a run has left the contents of internal memory undefined
+	freed  bool
+	// made is the latest run of the node that allocates the memory.
+	made *completion
 }
 
 // An AllocOption says something about an allocation.
-type AllocOption func(*ir.Buffer)
+type AllocOption func(*allocation)
 
 // Named gives an allocation the name by which messages and generated code call it.
-func Named(name string) AllocOption { return func(b *ir.Buffer) { b.Name = name } }
+func Named(name string) AllocOption { return func(a *allocation) { a.buffer.Name = name } }
+
+// Shared asks for memory that the host can [Ptr.Map] with no copy. It is shared virtual memory where the
+// device has that, and then has an [Ptr.Address].
+func Shared() AllocOption { return func(a *allocation) { a.mappable = true } }
+
+// Host asks for memory for the host's use above all. OpenCL leaves its place to the driver, so it is as [Shared].
+func Host() AllocOption { return Shared() }
 
 // Internal promises that nobody needs the contents after a run of a graph. Device memory is then taken
 // only if some launch still needs it once fused.
-func Internal() AllocOption { return func(b *ir.Buffer) { b.Internal = true } }
+func Internal() AllocOption { return func(a *allocation) { a.buffer.Internal = true } }
 
 // NoInit promises, of internal memory, that no run needs the contents from before it.
-func NoInit() AllocOption { return func(b *ir.Buffer) { b.NoInit = true } }
+func NoInit() AllocOption { return func(a *allocation) { a.buffer.NoInit = true } }
 
 // ItemScope promises that, among kernels launched over the same range, each byte is used by one work-item only.
 // It counts only for accesses that cannot be analysed; a promise that the analysis disproves is an error.
-func ItemScope() AllocOption { return func(b *ir.Buffer) { b.Scope = ir.ScopeItem } }
+func ItemScope() AllocOption { return func(a *allocation) { a.buffer.Scope = ir.ScopeItem } }
 
 // GroupScope is ItemScope for one work-group.
-func GroupScope() AllocOption { return func(b *ir.Buffer) { b.Scope = ir.ScopeGroup } }
+func GroupScope() AllocOption { return func(a *allocation) { a.buffer.Scope = ir.ScopeGroup } }
 
 func sizeOf[T any]() int64 { return int64(reflect.TypeFor[T]().Size()) }
 
@@ -78,36 +92,35 @@ func plain(t reflect.Type) bool {
 // Alloc allocates count elements, all zero. T is a number, or an array or struct of them, laid out as the
 // kernels expect: [4]float32 for float4 and for float3, and uint16 for half.
 func Alloc[T any](d *Device, count int, opts ...AllocOption) (Ptr[T], error) {
-	size, limit := sizeOf[T](), d.Info().MaxAllocBytes
-	a := &allocation{device: d, buffer: &ir.Buffer{}}
-	for _, opt := range opts {
-		opt(a.buffer)
+	a, err := describe[T](d, count, opts)
+	if err == nil && !a.buffer.Internal {
+		err = d.locked(a.materialize)
 	}
-	switch {
-	case size == 0 || !plain(reflect.TypeFor[T]()):
-		return Ptr[T]{}, invalid("device memory cannot hold a %s", reflect.TypeFor[T]())
-	case count < 0:
-		return Ptr[T]{}, invalid("the count %d is negative", count)
-	case int64(count) > math.MaxInt64>>8/size || !a.buffer.Internal && int64(count)*size > limit:
-		return Ptr[T]{}, invalid("%d elements of %d bytes are more than the %d bytes that the device can allocate at once", count, size, limit)
-	}
-	a.buffer.Size = int64(count) * size
-	err := d.locked(func() error {
-		if d.serial++; a.buffer.Name == "" {
-			a.buffer.Name = fmt.Sprint("buffer", d.serial)
-		}
-		if !a.buffer.Internal {
-			if err := a.materialize(); err != nil {
-				return err
-			}
-		}
-		d.owned[a] = true
-		return nil
-	})
 	if err != nil {
 		return Ptr[T]{}, err
 	}
 	return Ptr[T]{pointer{allocation: a}}, nil
+}
+
+// describe returns an allocation that has no memory yet.
+func describe[T any](d *Device, count int, opts []AllocOption) (*allocation, error) {
+	size, a := sizeOf[T](), &allocation{device: d, buffer: &ir.Buffer{}}
+	for _, opt := range opts {
+		opt(a)
+	}
+	switch {
+	case size == 0 || !plain(reflect.TypeFor[T]()):
+		return nil, invalid("device memory cannot hold a %s", reflect.TypeFor[T]())
+	case count < 0 || int64(count) > math.MaxInt64>>8/size:
+		return nil, invalid("the count %d is negative, or more than any memory holds", count)
+	}
+	a.buffer.Size = int64(count) * size
+	return a, d.locked(func() error {
+		if d.serial++; a.buffer.Name == "" {
+			a.buffer.Name = fmt.Sprint("buffer", d.serial)
+		}
+		return nil
+	})
 }
 
 // materialize gives the allocation its device memory, if it has none. The device is locked.
@@ -120,7 +133,11 @@ func (a *allocation) materialize() error {
 		return invalid("%s needs %d bytes; the device has %d left, and can allocate %d at once",
 			a.buffer.Name, size, info.MemoryBytes-d.allocated, info.MaxAllocBytes)
 	}
-	memory, err := d.context.Alloc(size)
+	allocate := d.context.Alloc
+	if a.mappable {
+		allocate = d.context.AllocMappable
+	}
+	memory, err := allocate(size)
 	if err != nil {
 		return fmt.Errorf("allocating %s: %w", a.buffer.Name, err)
 	}
@@ -135,21 +152,37 @@ func (a *allocation) materialize() error {
 		memory.Release()
 		return fmt.Errorf("allocating %s: %w", a.buffer.Name, err)
 	}
-	a.memory, a.staged, d.allocated = memory, nil, d.allocated+size
+	a.own(memory)
 	return nil
 }
 
+func (a *allocation) own(memory *runtime.Memory) {
+	a.memory, a.staged, a.device.owned[a] = memory, nil, true
+	a.device.allocated += a.buffer.Size
+}
+
 func (a *allocation) release() {
-	if a.memory != nil {
-		a.memory.Release()
-		a.device.allocated -= a.buffer.Size
+	d := a.device
+	if address := a.memory.Address; address != 0 {
+		for q := range d.queues {
+			_ = q.queue.Finish() // the driver does not keep such memory for its commands; their waits report failures
+		}
+		d.exposed = lo.Without(d.exposed, address)
 	}
-	a.memory, a.staged = nil, nil
+	delete(d.adopted, a.memory.Handle())
+	a.memory.Release()
+	a.memory, d.allocated = nil, d.allocated-a.buffer.Size
+}
+
+// free makes the allocation unusable. The device is locked.
+func (a *allocation) free() {
+	a.freed, a.staged = true, nil
+	a.device.drop(a)
 }
 
 // usable fails if the allocation has been freed. The device is locked.
 func (a *allocation) usable() error {
-	if !a.device.owned[a] {
+	if a.freed {
 		return fmt.Errorf("%s has been freed: %w", a.buffer.Name, ErrClosed)
 	}
 	return nil
@@ -176,7 +209,9 @@ func Cast[U, T any](p Ptr[T]) Ptr[U] { return Ptr[U](p) }
 // Free frees the allocation that p points into, once what has been submitted is done with it.
 func (p Ptr[T]) Free() {
 	if a := p.at.allocation; a != nil {
-		a.device.drop(a)
+		a.device.mu.Lock()
+		defer a.device.mu.Unlock()
+		a.free()
 	}
 }
 
@@ -193,61 +228,4 @@ func (p pointer) holds(size int64) error {
 		return invalid("%d bytes from byte %d on do not fit in %s, which has %d", size, p.offset, a.buffer.Name, a.buffer.Size)
 	}
 	return nil
-}
-
-func bytesOf[T any](data []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), int64(len(data))*sizeOf[T]())
-}
-
-// access waits for the device, and calls f with it locked.
-func (p Ptr[T]) access(ctx context.Context, count int, f func(a *allocation) error) error {
-	if !plain(reflect.TypeFor[T]()) {
-		return invalid("device memory cannot hold a %s", reflect.TypeFor[T]())
-	}
-	if err := p.at.holds(int64(count) * sizeOf[T]()); err != nil {
-		return err
-	}
-	a := p.at.allocation
-	if err := a.device.Wait(ctx); err != nil {
-		return err
-	}
-	return a.device.locked(func() error {
-		if err := a.usable(); err != nil {
-			return err
-		}
-		return f(a)
-	})
-}
-
-// Write copies data to the device, after all that has been submitted to it.
-func (p Ptr[T]) Write(ctx context.Context, data []T) error {
-	return p.access(ctx, len(data), func(a *allocation) error {
-		from := bytesOf(data)
-		if a.spent = a.spent && int64(len(from)) < a.buffer.Size; a.memory != nil {
-			return a.device.service.Write(runtime.Place{Memory: a.memory, Offset: p.at.offset}, from)
-		}
-		if a.staged == nil {
-			a.staged = make([]byte, a.buffer.Size)
-		}
-		copy(a.staged[p.at.offset:], from)
-		return nil
-	})
-}
-
-// Read fills data from the device, after all that has been submitted to it.
-// Reading internal memory after a run of a graph that uses it is an error.
-func (p Ptr[T]) Read(ctx context.Context, data []T) error {
-	return p.access(ctx, len(data), func(a *allocation) error {
-		switch to := bytesOf(data); {
-		case a.spent:
-			return invalid("%s is internal, so its contents are not defined after a run", a.buffer.Name)
-		case a.memory != nil:
-			return a.device.service.Read(to, runtime.Place{Memory: a.memory, Offset: p.at.offset})
-		case a.staged != nil:
-			copy(to, a.staged[p.at.offset:])
-		default:
-			clear(to)
-		}
-		return nil
-	})
 }

@@ -6,22 +6,40 @@ import (
 	"errors"
 	"fmt"
 	goruntime "runtime"
+	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fusec/fusec/codegen"
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
 
-// A plan is a graph as steps for a queue, with the driver's objects that those need.
+// A plan is a graph as stages of steps, with the driver's objects that those need. It names allocations
+// and slots by number, so it serves every version with its key.
 type plan struct {
-	steps       []runtime.Step
-	allocations []*allocation
-	units       []*unit
-	kernels     map[string]*runtime.Kernel // by unit, name and arguments
-	listing     string
+	graph   *ir.Graph
+	report  Report
+	listing string
+	stages  []stage
+	buffers []buffer
+	pools   []pool
+	units   []*unit
+	kernels map[string]*runtime.Kernel // by unit, name and arguments
+	// strays are the kernels that may follow pointers in memory, and reached the addresses that they know of.
+	strays  []*runtime.Kernel
+	reached []uintptr
+}
+
+// A stage is the device's work that waits for the same gates; or else one host task, wait or signal.
+type stage struct {
+	kind     ir.Kind // of the one node, or KernelNode
+	item     int     // of the one node
+	after    []int
+	launches []launch
 }
 
 // A unit is one program to build: generated code, or a user's source, which may have been given a wrapper.
@@ -62,7 +80,8 @@ func (p *plan) release() {
 // A planner makes a plan.
 type planner struct {
 	plan
-	*snapshot
+	numbers   map[*ir.Buffer]int
+	programs  map[int]*Program
 	device    *Device
 	strict    bool
 	byKey     map[unitKey]*unit
@@ -75,40 +94,92 @@ type generation struct {
 	local  [3]int64
 }
 
-// A launch is a kernel of a unit, with arguments that the driver can take.
+// A launch is one step: a kernel of a unit, or else a copy or a fill. For a host task it only lists memory.
 type launch struct {
 	*ir.Node
-	unit *unit
-	name string
-	args []ir.Arg
+	unit   *unit
+	name   string
+	kernel *runtime.Kernel
+	args   []argument
 }
 
-// newPlan builds what the nodes of a sorted graph need, and gives memory to the buffers that they use.
+// An argument is one that the driver can take, once its buffer or its slot is looked up.
+type argument struct {
+	ir.Arg
+	buffer int // -1 for none
+}
+
+// newPlan builds what the nodes of a graph need. The plan is the device's.
 func newPlan(ctx context.Context, d *Device, s *snapshot, strict bool) (*plan, error) {
 	p := &planner{
-		plan: plan{kernels: map[string]*runtime.Kernel{}}, snapshot: s, device: d, strict: strict,
+		plan:    plan{graph: s.graph, buffers: slices.Clone(s.buffers), kernels: map[string]*runtime.Kernel{}},
+		numbers: s.numbers, programs: s.programs, device: d, strict: strict,
 		byKey: map[unitKey]*unit{}, generated: map[generation]codegen.Program{},
 	}
-	var launches []launch
-	for _, n := range s.graph.Nodes {
-		if n.Launches() {
-			l, err := p.prepare(n)
-			if err != nil {
-				return nil, err
-			}
-			launches = append(launches, l)
+	err := s.graph.Sort()
+	for _, step := range []func() error{p.findStages, func() error { return p.buildAll(ctx) }, p.makeKernels} {
+		if err == nil {
+			err = step()
 		}
-	}
-	err := p.buildAll(ctx)
-	if err == nil {
-		err = d.locked(func() error { return p.bind(launches) })
 	}
 	if err != nil {
 		p.release()
 		return nil, err
 	}
+	p.sharePools()
 	p.listing = p.text.String()
-	return new(p.plan), nil
+	made := new(p.plan)
+	return made, d.adopt(made)
+}
+
+// findStages puts the stages in an order in which each comes after those that it waits for.
+func (p *planner) findStages() error {
+	type stageKey struct {
+		gates pass.Gates
+		node  *ir.Node
+	}
+	gates := pass.FindGates(p.graph)
+	keyOf := func(n *ir.Node) stageKey { return stageKey{gates[n], lo.Ternary(n.Kind >= ir.HostNode, n, nil)} }
+	rank := func(k stageKey) int { return 2*k.gates.Count() + lo.Ternary(k.node != nil, 1, 0) }
+	keys := lo.Uniq(lo.Map(p.graph.Nodes, func(n *ir.Node, _ int) stageKey { return keyOf(n) }))
+	slices.SortStableFunc(keys, func(a, b stageKey) int { return rank(a) - rank(b) })
+	p.stages = make([]stage, max(len(keys), 1))
+	index := map[stageKey]int{}
+	for i, key := range keys {
+		if index[key] = i; key.node != nil {
+			p.stages[i].kind, p.stages[i].item = key.node.Kind, key.node.Commands[0]
+		}
+	}
+	for _, n := range p.graph.Nodes {
+		i := index[keyOf(n)]
+		st := &p.stages[i]
+		for _, m := range n.After {
+			if j := index[keyOf(m)]; j != i && !slices.Contains(st.after, j) {
+				st.after = append(st.after, j)
+			}
+		}
+		if n.Kind == ir.HostNode {
+			st.launches = []launch{{Node: n, args: p.number(n.Args)}}
+		} else if n.Launches() {
+			l, err := p.prepare(n)
+			if err != nil {
+				return err
+			}
+			st.launches = append(st.launches, l)
+			p.report.Launches++
+		}
+	}
+	return nil
+}
+
+func (p *planner) number(args []ir.Arg) []argument {
+	return lo.Map(args, func(a ir.Arg, _ int) argument {
+		if a.Buffer == nil {
+			return argument{a, -1}
+		}
+		p.buffers[p.numbers[a.Buffer]].used = true
+		return argument{a, p.numbers[a.Buffer]}
+	})
 }
 
 // prepare decides what code a node runs.
@@ -116,10 +187,16 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 	if n.Kind == ir.FillNode {
 		n = oddFill(n)
 	}
-	l, key := launch{Node: n, args: n.Args}, unitKey{}
+	l, key, args := launch{Node: n}, unitKey{}, slices.Clone(n.Args)
+	for i, a := range args {
+		if b := a.Buffer; b != nil && b.Parent != nil {
+			args[i].Buffer, args[i].Offset = b.Parent, b.Start+a.Offset
+		}
+	}
 	fmt.Fprintf(&p.text, "// %s: ", strings.Join(strings.Fields(n.Label), " "))
 	if n.Kernel == nil {
 		fmt.Fprintf(&p.text, "%d bytes, by the driver\n", n.Size)
+		l.args = p.number(args)
 		return l, nil
 	}
 	if user := p.programs[n.Kernel.Program]; user != nil {
@@ -127,8 +204,8 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 		if err != nil {
 			return l, err
 		}
-		if c, ok := k.direct(n.Args); ok {
-			key.user, key.Source, l.name, l.args = user, c.source, c.name, c.args
+		if c, ok := k.direct(args); ok {
+			key.user, key.Source, l.name, args = user, c.source, c.name, c.args
 		} else if n.Kernel.Opaque != "" {
 			return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar: it has local variables, "+
 				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, n.Kernel.Opaque)
@@ -137,12 +214,12 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 	if key.user != nil {
 		p.text.WriteString("from its own source\n")
 	} else {
-		code, args := wrapGenerated(n.Kernel, n.Args)
-		g := generation{code, n.Range.Local}
+		g := generation{local: n.Range.Local}
+		g.kernel, args = wrapGenerated(n.Kernel, args)
 		if _, ok := p.generated[g]; !ok {
-			p.generated[g] = codegen.Generate(code, codegen.Options{Target: p.device.Info().Target, Strict: p.strict, Local: g.local})
+			p.generated[g] = codegen.Generate(g.kernel, codegen.Options{Target: p.device.Info().Target, Strict: p.strict, Local: g.local})
 		}
-		key.Program, l.name, l.args = p.generated[g], p.generated[g].Name, args
+		key.Program, l.name = p.generated[g], p.generated[g].Name
 		fmt.Fprintf(&p.text, "%s, global %v, local %v\n", l.name, n.Range.Global[:n.Range.Dims], g.local[:n.Range.Dims])
 	}
 	if p.byKey[key] == nil {
@@ -151,7 +228,7 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 			p.text.WriteString(key.Source + "\n")
 		}
 	}
-	l.unit = p.byKey[key]
+	l.unit, l.args = p.byKey[key], p.number(args)
 	return l, nil
 }
 
@@ -174,61 +251,55 @@ func (p *planner) buildAll(ctx context.Context) error {
 	return group.Wait()
 }
 
-// bind makes the steps. The device is locked.
-func (p *planner) bind(launches []launch) error {
-	used := map[*allocation]bool{}
-	for _, l := range launches {
-		for _, arg := range l.args {
-			if a := p.snapshot.allocations[arg.Buffer]; a != nil && !used[a] {
-				if err := a.usable(); err != nil {
-					return fmt.Errorf("%s: %w", l.Label, err)
-				}
-				if err := a.materialize(); err != nil {
-					return err
-				}
-				used[a], p.plan.allocations = true, append(p.plan.allocations, a)
+// makeKernels gives each launch its kernel. Launches with the same arguments share one, which then need not be set again.
+func (p *planner) makeKernels() error {
+	for _, st := range p.stages {
+		for i := range st.launches {
+			l := &st.launches[i]
+			if l.unit == nil {
+				continue
+			}
+			if err := p.makeKernel(l); err != nil && l.unit.user == nil {
+				return &rejection{l.Node, err}
+			} else if err != nil {
+				return fmt.Errorf("%s: %w", l.Label, err)
 			}
 		}
-		step := runtime.Step{Label: l.Label, Range: l.Range, Size: l.Size}
-		if l.unit == nil {
-			step.To, step.From, step.Pattern = p.place(l.args[0]), p.place(l.args[1]), l.args[1].Bytes
-		} else if err := p.setKernel(&step, l); err != nil && l.unit.user == nil {
-			return &rejection{l.Node, err}
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", l.Label, err)
-		}
-		p.steps = append(p.steps, step)
 	}
 	return nil
 }
 
-func (p *planner) place(a ir.Arg) runtime.Place {
-	if a.Buffer == nil {
-		return runtime.Place{}
-	}
-	return runtime.Place{Memory: p.snapshot.allocations[a.Buffer].memory, Offset: a.Offset}
-}
-
-// setKernel gives a step its kernel. Launches with the same arguments share one.
-func (p *planner) setKernel(step *runtime.Step, l launch) (err error) {
-	args := make([]runtime.Arg, len(l.args))
+func (p *planner) makeKernel(l *launch) (err error) {
 	key := fmt.Appendf(nil, "%p %s", l.unit, l.name)
-	for i, a := range l.args {
-		args[i] = runtime.Arg{Bytes: a.Bytes, Local: a.Size, Memory: p.place(a).Memory}
-		key = fmt.Appendf(key, " %x %d %p", a.Bytes, a.Size, a.Buffer)
+	for _, a := range l.args {
+		key = fmt.Appendf(key, " %x %d %d %d", a.Bytes, a.Size, a.Slot, a.buffer)
 	}
-	if step.Kernel = p.kernels[string(key)]; step.Kernel != nil {
+	if l.kernel = p.kernels[string(key)]; l.kernel != nil {
 		return nil
 	}
-	if step.Kernel, err = l.unit.built.Kernel(l.name, args...); err != nil {
+	if l.kernel, err = l.unit.built.Kernel(l.name); err != nil {
 		return err
 	}
-	if p.kernels[string(key)] = step.Kernel; l.unit.user != nil {
-		return nil
+	if p.kernels[string(key)] = l.kernel; l.Kernel.Opaque != "" || pass.Strays(l.Kernel) {
+		p.strays = append(p.strays, l.kernel)
 	}
-	limits, err := step.Kernel.Limits()
-	if limits.LocalBytes&^15 > p.device.Info().LocalBytes {
+	limits, err := l.kernel.Limits()
+	if l.unit.user == nil && limits.LocalBytes&^15 > p.device.Info().LocalBytes {
 		return cmp.Or(err, errors.New("it needs more local memory than the device has"))
 	}
 	return err
+}
+
+// reach tells the kernels that may follow pointers which addresses have been given out. The device is locked.
+func (p *plan) reach(addresses []uintptr) error {
+	if len(p.strays) == 0 || len(addresses) == 0 || slices.Equal(p.reached, addresses) {
+		return nil
+	}
+	for _, k := range p.strays {
+		if err := k.Reach(addresses); err != nil {
+			return err
+		}
+	}
+	p.reached = addresses
+	return nil
 }

@@ -27,12 +27,12 @@ func (d *Device) probe(program *runtime.Program, size int) ([]byte, error) {
 			return err
 		}
 		defer memory.Release()
-		kernel, err := program.Kernel("fusec_probe", runtime.Arg{Memory: memory})
+		kernel, err := program.Kernel("fusec_probe")
 		if err != nil {
 			return err
 		}
 		defer kernel.Release()
-		if _, err := d.service.Run([]runtime.Step{{Label: "a probe", Kernel: kernel, Range: ir.Linear(1)}}); err != nil {
+		if _, err := d.service.Run([]runtime.Step{{Label: "a probe", Kernel: kernel, Args: []runtime.Arg{{Memory: memory}}, Range: ir.Linear(1)}}); err != nil {
 			return err
 		}
 		return d.service.Read(answer, runtime.Place{Memory: memory})

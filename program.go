@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/samber/lo"
 
-	"github.com/fusec/fusec/codegen"
 	"github.com/fusec/fusec/frontend"
 	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/internal/pass"
@@ -27,16 +26,20 @@ type Source struct {
 	Text string
 	// Options are OpenCL build options.
 	Options string
+	// Headers holds files that the source may include, by name.
+	Headers map[string]string
 }
 
 // A Program is source that the device has built, and fusec has read as far as it can.
 type Program struct {
-	device  *Device
-	id      int
-	source  Source
-	options options.Options
-	built   *runtime.Program
-	kernels []*Kernel
+	device    *Device
+	id        int
+	source    Source
+	options   options.Options
+	built     *runtime.Program // nil if the program has variables, and so runs only from generated code
+	headers   string           // a temporary folder
+	kernels   []*Kernel
+	variables map[string]*allocation
 }
 
 // Build builds a program. If the driver refuses it, the error wraps a [*BuildError]. A kernel that fusec
@@ -50,23 +53,8 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 	if err != nil {
 		return nil, invalid("%s: %w", src.Name, err)
 	}
-	opts.LinkIncludes()
 	p := &Program{device: d, source: src, options: opts}
-	if err := d.locked(func() error { d.serial++; p.id = d.serial; return nil }); err != nil {
-		return nil, err
-	}
-	var read []frontend.Kernel
-	var unread error
-	var reading sync.WaitGroup
-	reading.Go(func() { read, unread = p.read(ctx) })
-	p.built, err = p.build(false, src.Text)
-	if reading.Wait(); err != nil {
-		return nil, err
-	}
-	if err = ctx.Err(); err == nil {
-		err = p.findKernels(read, unread)
-	}
-	if err != nil {
+	if err := p.load(ctx); err != nil {
 		p.release()
 		return nil, err
 	}
@@ -76,7 +64,54 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 	return p, nil
 }
 
-func (p *Program) release() { p.built.Release() }
+// load has the driver and the front end read the source, side by side.
+func (p *Program) load(ctx context.Context) (err error) {
+	if len(p.source.Headers) > 0 {
+		if p.headers, err = p.options.AddHeaders(p.source.Headers); err != nil {
+			return invalid("%s: %w", p.source.Name, err)
+		}
+	}
+	p.options.LinkIncludes()
+	if err := p.device.locked(func() error { p.device.serial++; p.id = p.device.serial; return nil }); err != nil {
+		return err
+	}
+	var read frontend.Program
+	var unread error
+	var reading sync.WaitGroup
+	reading.Go(func() { read, unread = p.read(ctx) })
+	p.built, err = p.build(false, p.source.Text)
+	switch reading.Wait(); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(unread, frontend.ErrVariables):
+		return invalid("%s: %w", p.source.Name, unread)
+	case read.Variables != nil:
+		return p.lowerVariables(ctx, read)
+	case err != nil:
+		return err
+	}
+	return p.findKernels(read.Kernels, unread)
+}
+
+func (p *Program) release() {
+	if p.built != nil {
+		p.built.Release()
+	}
+	if p.headers != "" {
+		_ = os.RemoveAll(p.headers) // it is only temporary files
+	}
+}
+
+// Log returns what the driver said while it built the source, such as warnings.
+func (p *Program) Log() (log string) {
+	_ = p.device.locked(func() error {
+		if p.built != nil {
+			log = p.built.Log()
+		}
+		return nil
+	})
+	return log
+}
 
 // build has the driver build the user's source, or a text made from it, with the user's options.
 func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
@@ -91,13 +126,13 @@ func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
 	return built, err
 }
 
-func (p *Program) read(ctx context.Context) ([]frontend.Kernel, error) {
+func (p *Program) read(ctx context.Context) (frontend.Program, error) {
 	info := p.device.Info()
 	if !info.Usual {
-		return nil, errors.New("the device is big-endian, or has 32-bit addresses")
+		return frontend.Program{}, errors.New("the device is big-endian, or has 32-bit addresses")
 	}
 	return frontend.Compile(ctx, frontend.Source{
-		Name: p.source.Name, Text: p.source.Text, Options: p.source.Options,
+		Name: p.source.Name, Text: p.source.Text, Options: p.options.String(),
 		NoDouble: !slices.Contains(info.Extensions, "cl_khr_fp64"),
 		Macros:   func(names []string) (map[string]string, error) { return p.device.askMacros(p.options, names) },
 	})
@@ -123,10 +158,17 @@ func (p *Program) findKernels(read []frontend.Kernel, unread error) error {
 		} else {
 			k.code = &ir.Kernel{Name: name, Opaque: cmp.Or(unread, errors.New("clang and the driver read the source differently")).Error()}
 		}
-		k.code.Program, k.observesGroup = p.id, pass.ObservesGroup(k.code)
-		p.kernels = append(p.kernels, k)
+		k.code.Program = p.id
+		p.add(k)
 	}
 	return p.resolveTypedefs()
+}
+
+func (p *Program) add(k *Kernel) {
+	for i := range k.params {
+		k.params[i].steers = k.code.Opaque == "" && pass.Steers(k.code, i)
+	}
+	k.observesGroup, p.kernels = pass.ObservesGroup(k.code), append(p.kernels, k)
 }
 
 // Kernels returns the kernels of the program.
@@ -139,87 +181,4 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	}
 	names := lo.Map(p.kernels, func(k *Kernel, _ int) string { return k.Name() })
 	return nil, invalid("%s has no kernel %q%s", p.source.Name, name, suggest.Nearest(name, names))
-}
-
-// A Kernel is a kernel of a program.
-type Kernel struct {
-	program       *Program
-	code          *ir.Kernel
-	params        []param
-	limits        runtime.Limits
-	observesGroup bool
-}
-
-// A param is a parameter as the driver declares it, and its type with typedefs resolved.
-type param struct {
-	runtime.Param
-	resolved frontend.Type
-}
-
-func (p param) isPointer() bool { return strings.HasSuffix(p.Type, "*") }
-
-func (p param) String() string {
-	if p.isPointer() {
-		return fmt.Sprintf("%s %s %s", p.Space, p.Type, p.Name)
-	}
-	return p.Type + " " + p.Name
-}
-
-func (p *Program) newKernel(name string) (*Kernel, error) {
-	handle, err := p.built.Kernel(name)
-	if err != nil {
-		return nil, err
-	}
-	defer handle.Release()
-	declared, err := handle.Params()
-	if err != nil {
-		return nil, err
-	}
-	k := &Kernel{program: p, params: lo.Map(declared, func(d runtime.Param, _ int) param { return param{Param: d} })}
-	k.limits, err = handle.Limits()
-	return k, err
-}
-
-// Name returns the kernel's name.
-func (k *Kernel) Name() string { return k.code.Name }
-
-// IR returns a copy of the kernel as fusec has read it. If it could not, Opaque says why.
-func (k *Kernel) IR() *ir.Kernel { return k.code.Clone() }
-
-// Generate returns the kernel as fusec writes it back from IR, once the driver has built that.
-// It fails for a kernel that fusec cannot read.
-func (k *Kernel) Generate() (string, error) {
-	if k.code.Opaque != "" {
-		return "", errors.New(k.code.Opaque)
-	}
-	d := k.program.device
-	code := codegen.Generate(k.code, codegen.Options{Target: d.Info().Target, Local: k.limits.Required})
-	return code.Source, d.locked(func() error {
-		built, err := d.context.Build(code.Source, code.Options)
-		if err != nil {
-			return fmt.Errorf("the driver rejects the generated code: %s", firstError(err))
-		}
-		built.Release()
-		return nil
-	})
-}
-
-// A Param describes a parameter of a kernel.
-type Param struct {
-	Name string
-	// Type is the OpenCL scalar or vector type of the value, or of what it points to; or else the declared name.
-	Type string
-	// Space is where a pointer points, and ir.Private for a value.
-	Space ir.Space
-}
-
-// Params describes the kernel's parameters.
-func (k *Kernel) Params() []Param {
-	return lo.Map(k.params, func(p param, _ int) Param {
-		name := p.resolved.Name
-		if p.resolved.Target != nil {
-			name = p.resolved.Target.Name
-		}
-		return Param{p.Name, cmp.Or(name, strings.TrimSuffix(p.Type, "*")), p.Space}
-	})
 }

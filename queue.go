@@ -1,23 +1,28 @@
 package fusec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
-	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
 
 // A Queue runs commands and executables, or, while it is recording, adds its commands to a graph.
 type Queue struct {
-	device     *Device
-	queue      *runtime.Queue
-	outOfOrder bool
+	device                *Device
+	queue                 *runtime.Queue
+	outOfOrder, profiling bool
 	// The rest is guarded by the device's lock.
 	recording *Graph
 	order     ordering
-	// last is the plan of the latest command that was run at once. Keeping it keeps its programs built.
-	last *plan
+	// barrier is what each submission follows: the one before, or on a queue that is out of order, the last barrier.
+	barrier *completion
+	// open holds the submissions that have not reached the driver, or have failed unseen; last is the latest that has.
+	open []*completion
+	last *runtime.Event
+	// kept is the plan of the latest command that was run at once. Keeping it keeps its programs built.
+	kept *plan
 }
 
 // A QueueOption changes how a queue behaves.
@@ -26,15 +31,23 @@ type QueueOption func(*Queue)
 // OutOfOrder makes a queue on which only barriers and events give order.
 func OutOfOrder() QueueOption { return func(q *Queue) { q.outOfOrder = true } }
 
+// Profiling makes a queue whose events have a [Event.Profile].
+func Profiling() QueueOption { return func(q *Queue) { q.profiling = true } }
+
 // NewQueue returns a queue on which, unless it is [OutOfOrder], each command waits for the one before.
 func (d *Device) NewQueue(opts ...QueueOption) (*Queue, error) {
 	q := &Queue{device: d}
 	for _, opt := range opts {
 		opt(q)
 	}
+	return q.start(func() (*runtime.Queue, error) { return d.context.NewQueue(q.profiling) })
+}
+
+func (q *Queue) start(open func() (*runtime.Queue, error)) (*Queue, error) {
+	d := q.device
 	err := d.locked(func() (err error) {
-		if q.queue, err = d.context.NewQueue(); err == nil {
-			d.owned[q] = true
+		if q.queue, err = open(); err == nil {
+			d.owned[q], d.queues[q] = true, true
 		}
 		return err
 	})
@@ -45,17 +58,21 @@ func (d *Device) NewQueue(opts ...QueueOption) (*Queue, error) {
 }
 
 func (q *Queue) release() {
-	if q.last != nil {
-		q.last.release()
+	if q.kept != nil {
+		q.device.drop(q.kept)
 	}
+	_ = q.queue.Finish() // for a submission that came while the queue was closing; its own wait reports a failure
 	q.queue.Release()
-	delete(q.device.pending, q)
+	delete(q.device.queues, q)
 }
 
 // Close waits for all that has been submitted to the queue, and releases it.
 func (q *Queue) Close() error {
-	defer q.device.drop(q)
-	return q.drain(context.Background())
+	err := q.drain(context.Background())
+	q.device.mu.Lock()
+	defer q.device.mu.Unlock()
+	q.device.drop(q)
+	return err
 }
 
 func (q *Queue) locked(f func() error) error {
@@ -67,18 +84,26 @@ func (q *Queue) locked(f func() error) error {
 	})
 }
 
-// BeginRecording makes the queue add its commands to a graph, and run none.
-func (q *Queue) BeginRecording(g *Graph) error {
-	return q.locked(func() error {
-		switch {
-		case g == nil || g.device != q.device:
-			return invalid("the graph is nil, or belongs to another device")
-		case q.recording != nil:
-			return invalid("the queue is already recording")
-		}
-		q.recording, q.order = g, ordering{}
-		return nil
-	})
+// BeginRecording makes the queue add its commands to a graph, and run none. A queue that is given the
+// event of a recorded command begins by itself.
+func (q *Queue) BeginRecording(g *Graph) error { return q.locked(func() error { return q.begin(g) }) }
+
+func (q *Queue) begin(g *Graph) error {
+	switch {
+	case g == nil || g.device != q.device:
+		return invalid("the graph is nil, or belongs to another device")
+	case q.recording != nil:
+		return invalid("the queue is already recording")
+	}
+	q.recording, q.order = g, ordering{}
+	return nil
+}
+
+// Recording returns the graph to which the queue is recording, or nil.
+func (q *Queue) Recording() *Graph {
+	q.device.mu.Lock()
+	defer q.device.mu.Unlock()
+	return q.recording
 }
 
 // EndRecording makes the queue run its commands again.
@@ -88,69 +113,70 @@ func (q *Queue) EndRecording() {
 	q.recording, q.order = nil, ordering{}
 }
 
-// An Event is the end of a command or of a run, or stands for a recorded command.
-// The zero Event is one that has happened.
-type Event struct {
-	device *Device
-	event  *runtime.Event
-	node   *Node
-}
-
-// Node returns the node of a recorded command, and nil for one that was run.
-func (e Event) Node() *Node { return e.node }
-
-// Wait waits for the event, or until ctx ends. Waiting for a recorded command is an error.
-func (e Event) Wait(ctx context.Context) error {
-	switch {
-	case e.node != nil:
-		return invalid("%s was recorded, and so cannot be waited for", e.node)
-	case e.event == nil:
-		return nil
-	}
-	return e.event.Wait(ctx)
-}
-
 // Enqueue runs a command, unfused, after the given events, or records it. It does not wait.
 func (q *Queue) Enqueue(c Command, after ...Event) (e Event, err error) {
+	c = c.After(after...)
+	var v *version
 	err = q.locked(func() error {
-		if q.recording == nil {
-			return c.check(q.device)
+		if i := slices.IndexFunc(c.events, func(e Event) bool { return e.node != nil }); i >= 0 && q.recording == nil {
+			if err := cmp.Or(c.check(q.device), q.begin(c.events[i].node.graph)); err != nil {
+				return err
+			}
 		}
-		e.node, err = q.record(c, after)
+		if q.recording == nil {
+			v, err = loneVersion(q.device, c)
+		} else if e.node, err = q.recording.add(c, nil, false); err == nil {
+			e.node.waitFor(q.order.admit(e.node, !q.outOfOrder || c.kind == BarrierKind))
+		}
 		return err
 	})
 	if err != nil || e.node != nil {
 		return e, err
 	}
-	p, err := newPlan(context.Background(), q.device, takeSnapshot([]*Node{{command: c}}), false)
+	return q.runAtOnce(c, v)
+}
+
+// runAtOnce runs a command as a graph by itself, with no passes.
+func (q *Queue) runAtOnce(c Command, v *version) (e Event, err error) {
+	d := q.device
+	x := newExecutable(d, settings{})
+	p, err := newPlan(context.Background(), d, v.snapshot(), false)
 	if err != nil {
 		return Event{}, err
 	}
-	err = q.locked(func() error {
-		e, err = q.run(p, after)
-		p, q.last = q.last, p
+	err = d.locked(func() error {
+		defer x.freePools()
+		if p, q.kept = q.kept, p; p != nil {
+			d.drop(p)
+		}
+		if !d.owned[q] {
+			d.drop(q.kept)
+			return closed("the queue")
+		}
+		b, err := x.bind(q.kept, v)
+		if err != nil {
+			return err
+		}
+		var follows []*completion
+		isBarrier := c.kind == BarrierKind || c.kind == FenceKind
+		if isBarrier {
+			follows = slices.Clone(q.open)
+		}
+		if e, err = q.run(b, gate{follows: follows}); err == nil && isBarrier {
+			q.barrier = e.end
+		}
+		for i := 0; err == nil && i < len(b.named); i++ {
+			// Outside a graph, internal memory keeps its contents, and allocated memory is there at once.
+			if b.named[i].spent = false; b.plan.buffers[i].made {
+				b.named[i].made = &completion{}
+			}
+		}
+		if err == nil && c.kind == FreeKind {
+			c.allocations[0].free()
+		}
 		return err
 	})
-	if p != nil {
-		p.release()
-	}
 	return e, err
-}
-
-func (q *Queue) record(c Command, after []Event) (*Node, error) {
-	var before []*Node
-	for _, e := range after {
-		if e.event != nil {
-			return nil, invalid("%s: %s: a recorded command cannot wait for one that was run", c.where, c.what)
-		} else if e.node != nil {
-			before = append(before, e.node)
-		}
-	}
-	n, err := q.recording.add(c, before, false)
-	if err == nil {
-		n.waitFor(q.order.admit(n, !q.outOfOrder || c.node.Kind == ir.BarrierNode))
-	}
-	return n, err
 }
 
 // Submit runs an executable after the given events, and after its own earlier runs. It does not wait.
@@ -162,46 +188,25 @@ func (q *Queue) Submit(x *Executable, after ...Event) (e Event, err error) {
 		case !q.device.owned[x]:
 			return closed("the executable")
 		case q.recording != nil:
-			return invalid("an executable cannot be submitted to a queue that is recording")
-		case x.lastQueue != q:
-			after = append(slices.Clip(after), x.lastRun)
+			return invalid("an executable cannot be submitted to a queue that is recording; enqueue a Subgraph")
 		}
-		if e, err = q.run(x.plan, after); err == nil {
-			x.lastQueue, x.lastRun = q, e
-			for _, a := range x.internal {
-				a.spent = true
+		g := gate{follows: []*completion{x.lastRun}}
+		for _, e := range after {
+			if e.node != nil {
+				return e.node.fault(invalid("it is a recorded command, which a run cannot wait for"))
 			}
+			g.needs = append(g.needs, e.on(q.device))
+		}
+		if e, err = q.run(x.bound, g); e.end != nil {
+			x.lastRun = e.end
 		}
 		return err
 	})
 	return e, err
 }
 
-// run enqueues a plan. The device is locked.
-func (q *Queue) run(p *plan, after []Event) (Event, error) {
-	var events []*runtime.Event
-	for _, e := range after {
-		if e.node != nil || e.event != nil && e.device != q.device {
-			return Event{}, invalid("what is run cannot wait for a recorded command, or for an event of another device")
-		} else if e.event != nil {
-			events = append(events, e.event)
-		}
-	}
-	for _, a := range p.allocations {
-		if err := a.usable(); err != nil {
-			return Event{}, err
-		}
-	}
-	event, err := q.queue.Run(p.steps, events...)
-	if err != nil {
-		_ = q.queue.Finish() // no event stands for the steps that were enqueued
-		return Event{}, err
-	}
-	q.device.pending[q] = event
-	return Event{device: q.device, event: event}, nil
-}
-
-// Wait waits for all that has been submitted to the queue, or until ctx ends. It is an error while recording.
+// Wait waits for all that has been submitted to the queue, or until ctx ends. It returns a failure that
+// no other wait has. It is an error while recording.
 func (q *Queue) Wait(ctx context.Context) error {
 	err := q.locked(func() error {
 		if q.recording != nil {
@@ -215,9 +220,22 @@ func (q *Queue) Wait(ctx context.Context) error {
 	return q.drain(ctx)
 }
 
-func (q *Queue) drain(ctx context.Context) error {
+func (q *Queue) drain(ctx context.Context) (failure error) {
 	q.device.mu.Lock()
-	last := Event{event: q.device.pending[q]}
+	open := slices.Clone(q.open)
 	q.device.mu.Unlock()
-	return last.Wait(ctx)
+	for _, c := range open {
+		if err := c.finish(ctx); err != nil {
+			return err
+		}
+	}
+	q.device.mu.Lock()
+	last := &completion{event: q.last}
+	q.device.mu.Unlock()
+	for _, c := range open {
+		if c.err != nil && !c.reported.Swap(true) {
+			failure = cmp.Or(failure, c.err)
+		}
+	}
+	return cmp.Or(failure, last.finish(ctx))
 }

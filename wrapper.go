@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -36,11 +37,21 @@ func (k *Kernel) direct(args []ir.Arg) (call, bool) {
 	switch {
 	case !slices.ContainsFunc(args, indirect):
 		return call{k.Name(), k.program.source.Text, args}, true
-	case k.limits.LocalBytes > 1: // NVIDIA counts one byte where there is none
+	case k.mayHaveLocals(), slices.ContainsFunc(k.params, param.isImage):
 		// Calling a kernel that has local variables is left to the implementation; on PoCL, work-groups then share them.
 		return k.patch(args)
 	}
 	return k.wrap(args), true
+}
+
+var localWord = regexp.MustCompile(`\b(?:__)?local\b`)
+
+// mayHaveLocals reports whether the kernel may declare local variables. Not every driver counts them.
+func (k *Kernel) mayHaveLocals() bool {
+	if k.code.Opaque == "" {
+		return pass.OwnBytes(k.code, ir.Local) > 0
+	}
+	return k.limits.LocalBytes > 1 || localWord.MatchString(k.program.source.Text) // NVIDIA counts one byte where there is none
 }
 
 // take returns the parameters for an argument that is taken apart, and the expression that puts it together.
@@ -73,7 +84,7 @@ func (k *Kernel) wrap(args []ir.Arg) (c call) {
 func (k *Kernel) patch(args []ir.Arg) (call, bool) {
 	c, params, statements := call{name: k.Name(), args: slices.Clone(args)}, "", ""
 	for i, p := range k.params {
-		if args[i].Buffer == nil {
+		if !indirect(args[i]) {
 			continue
 		}
 		param, value := take(p, i, args[i])

@@ -98,14 +98,14 @@ func (g *generator) expression(v *ir.Value) string {
 	case ir.OpNot:
 		return "!" + arg(0)
 	case ir.OpFNeg:
-		return "-" + arg(0)
+		return g.narrowed(v.Type, "-"+arg(0))
 	case ir.OpSelect:
-		return fmt.Sprintf("%s ? %s : %s", arg(0), arg(1), arg(2))
+		return g.narrowed(v.Type, fmt.Sprintf("%s ? %s : %s", arg(0), arg(1), arg(2)))
 	case ir.OpMulAdd:
 		if !g.opts.Strict && slices.Contains(g.opts.Target.FMA, v.Type) {
 			return fmt.Sprintf("fma(%s)", strings.Join(lo.Map(v.Args, func(a *ir.Value, _ int) string { return g.bare(a) }), ", "))
 		}
-		return fmt.Sprintf("%s * %s + %s", arg(0), arg(1), arg(2))
+		return g.narrowed(v.Type, fmt.Sprintf("%s + %s", g.narrowed(v.Type, arg(0)+" * "+arg(1)), arg(2)))
 	case ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpFConv, ir.OpSToF, ir.OpUToF, ir.OpFToU:
 		return g.cast(v.Type, arg(0))
 	case ir.OpFToS:
@@ -145,7 +145,15 @@ func (g *generator) binary(v *ir.Value, x, y string) string {
 		x = "(uint)" + x
 	}
 	text := x + " " + operator + " " + y
-	if narrow || t == ir.F16 || t.IsInt() && slices.Contains(signedOps, v.Op) {
+	if t.IsInt() && slices.Contains(signedOps, v.Op) {
+		return g.cast(t, "("+text+")")
+	}
+	return g.narrowed(t, text)
+}
+
+// narrowed gives back its type to the result of an operator, if C widens operands of that type.
+func (g *generator) narrowed(t ir.Type, text string) string {
+	if t == ir.I8 || t == ir.I16 || t == ir.F16 {
 		return g.cast(t, "("+text+")")
 	}
 	return text

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -117,6 +118,10 @@ func (g *generator) place(v *ir.Value) (string, ir.Type) {
 // declarations returns the kernel's parameters and its arrays, and puts its tables in the preamble.
 func (g *generator) declarations() (params, variables []string) {
 	isParam := map[*ir.Memory]bool{}
+	// To a driver, restrict also says that no other work-item changes the memory, even across a barrier.
+	shared := g.kernel.Any(func(v *ir.Value) bool {
+		return pass.IsBarrier(v) || pass.Rigid(v) || v.Op == ir.OpAtomic || v.Op.IsAccess() && v.Mem == nil
+	})
 	for i, p := range g.kernel.Params {
 		isParam[p.Mem] = true
 		switch m, o := p.Mem, g.objects[p.Mem]; {
@@ -128,7 +133,7 @@ func (g *generator) declarations() (params, variables []string) {
 			variables = append(variables, fmt.Sprintf("private uchar *%s = %[1]s_value.bytes", o.name))
 		default:
 			words := []string{m.Space.String(), "const", g.typeName(o.element), "*restrict " + o.name}
-			if m.Size == 0 || g.kernel.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem == nil || v.Op == ir.OpAtomic }) {
+			if m.Size == 0 || o.written && shared {
 				words[3] = "*" + o.name
 			}
 			if o.written {

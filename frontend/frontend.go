@@ -4,7 +4,10 @@ package frontend
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/llir/llvm/asm"
@@ -28,23 +31,48 @@ type Source struct {
 	Macros func(names []string) (map[string]string, error)
 }
 
+// A Program is what the front end makes of a Source.
+type Program struct {
+	Kernels []Kernel
+	// Variables are the program-scope variables in global memory. Drivers disagree on these, so each
+	// kernel gets those that it uses as more pointer parameters, after its own and with their names.
+	Variables []Variable
+}
+
+// A Variable is a program-scope variable, with its first contents.
+type Variable struct {
+	Name  string
+	Bytes []byte
+}
+
 // A Kernel is one kernel of a program.
 type Kernel struct {
 	// Code is opaque if the kernel could not be read. Its Program is for the caller to set.
 	Code *ir.Kernel
-	// Params has the C type of each parameter, even so.
+	// Params has the C type of each parameter that the source declares, even so.
 	Params []Type
+	// Required is the work-group size that the source demands, or zero.
+	Required [3]int64
 }
 
-// Compile returns the kernels of a program, in order. It fails if there is no clang, or clang rejects the source.
-func Compile(ctx context.Context, src Source) ([]Kernel, error) {
+// ErrVariables marks a program that has program-scope variables and cannot be read, and so cannot run.
+var ErrVariables = errors.New("a program with program-scope variables must be readable")
+
+var variableLine = regexp.MustCompile(`(?m)^@\S+ = [\w ]*addrspace\(1\) (?:global|constant) `)
+
+// Compile reads a program. It fails if there is no clang, or clang rejects the source.
+func Compile(ctx context.Context, src Source) (p Program, _ error) {
 	opts, err := options.Parse(src.Options)
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	text, err := runClang(ctx, src, opts)
+	if newer := opts; err != nil && strings.Contains(err.Error(), "program scope variable") && opts.Std <= "CL1.2" {
+		newer.Std = "CL2.0"
+		text, err = runClang(ctx, src, newer)
+	}
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	code, meta := rewrite(text)
 	var module *llvm.Module
@@ -53,21 +81,42 @@ func Compile(ctx context.Context, src Source) ([]Kernel, error) {
 		if module, err = asm.ParseString("clang's output", code); err != nil {
 			refuse("%v", err)
 		}
+		p.Variables = variables(module)
 	})
-	var kernels []Kernel
 	for _, header := range kernelHeaders(text) {
 		k := Kernel{Code: &ir.Kernel{Name: header.name}, Params: meta.parameters(header.subprogram)}
+		for d, item := range meta.items(header.required) {
+			k.Required[d], _ = strconv.ParseInt(item[strings.Index(item, " ")+1:], 10, 64)
+		}
 		reason := unparsed
 		if reason == "" {
 			reason = attempt(func() { k.Code = importKernel(module, meta, header.name, header.names) })
 		}
+		if reason != "" && variableLine.MatchString(text) {
+			return Program{}, fmt.Errorf("%w, and %s is not: %s", ErrVariables, header.name, reason)
+		}
 		k.Code.Opaque, k.Code.Math = reason, strings.Join(opts.Math, " ")
-		if opts.Std > "CL1.2" {
+		if opts.Std > "CL1.2" && k.Code.Any(needsStd) {
 			k.Code.Std = opts.Std
 		}
-		kernels = append(kernels, k)
+		p.Kernels = append(p.Kernels, k)
 	}
-	return kernels, nil
+	return p, nil
+}
+
+// needsStd reports whether v calls a built-in that OpenCL C 1.2 does not have.
+func needsStd(v *ir.Value) bool {
+	return v.Op == ir.OpCollective || v.Op == ir.OpAtomic && strings.Contains(v.Name, "(atomic_") || v.Callee() == "ctz"
+}
+
+func variables(module *llvm.Module) (list []Variable) {
+	for _, g := range module.Globals {
+		if spaces[g.AddrSpace] == ir.Global {
+			list = append(list, Variable{g.GlobalName, make([]byte, variable(g.ContentType, 1).Size)})
+			serialize(g.Init, list[len(list)-1].Bytes)
+		}
+	}
+	return list
 }
 
 // A refusal says what the importer cannot read. It travels as a panic, as llir's own complaints do.

@@ -26,11 +26,11 @@ func eachClang(t *testing.T, test func(t *testing.T)) {
 
 func compile(t *testing.T, text, options string) []Kernel {
 	t.Helper()
-	kernels, err := Compile(t.Context(), Source{Name: "größe 1.cl", Text: text, Options: options})
+	program, err := Compile(t.Context(), Source{Name: "größe 1.cl", Text: text, Options: options})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return kernels
+	return program.Kernels
 }
 
 func TestRewrite(t *testing.T) {
@@ -57,16 +57,14 @@ func TestRewrite(t *testing.T) {
 
 func TestEachKernelIsReadOrRefusedByItself(t *testing.T) {
 	const text = `
-		global int counter;
 		int outside(int x);
 		int down(int x) { return x ? down(x - 1) : 0; }
 		kernel void plain(global int *a) { a[0] = 1; }
 		kernel void image(read_only image2d_t in, global float4 *a) { a[0] = read_imagef(in, (int2)(0, 0)); }
 		kernel void assembly(global int *a) { __asm__ volatile(""); }
 		kernel void undefined(global int *a) { a[0] = outside(1); }
-		kernel void recursive(global int *a) { a[0] = down(a[1]); }
-		kernel void shared(global int *a) { a[0] = counter++; }`
-	want := []string{"", "image2d_t", "inline assembly", "outside, which it does not define", "down calls itself", "program-scope variable counter"}
+		kernel void recursive(global int *a) { a[0] = down(a[1]); }`
+	want := []string{"", "image2d_t", "inline assembly", "outside, which it does not define", "down calls itself"}
 	eachClang(t, func(t *testing.T) {
 		kernels := compile(t, text, "-cl-std=CL2.0")
 		if len(kernels) != len(want) {

@@ -24,6 +24,7 @@ type importer struct {
 	*ssa.Builder
 	meta     metadata
 	globals  map[*llvm.Global]*ir.Memory
+	hidden   []ir.Param
 	stack    []*llvm.Func
 	count    int
 	barriers int
@@ -66,7 +67,7 @@ func importKernel(module *llvm.Module, meta metadata, name, namesNode string) *i
 		}
 	}
 	im.inline(fn, args, nil)
-	k.Body = im.Finish()
+	k.Params, k.Body = append(k.Params, im.hidden...), im.Finish()
 	k = simplify.Variables(k)
 	if k.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Space() == ir.Generic }) {
 		refuse("it uses a generic pointer whose address space cannot be told")
@@ -193,7 +194,7 @@ func (f *frame) operand(v value.Value) (x []*ir.Value) {
 	return nil
 }
 
-// global returns the memory of a constant table or of a kernel's local variable.
+// global returns the memory of a variable that is not on a function's stack.
 func (im *importer) global(g *llvm.Global) *ir.Memory {
 	if im.globals[g] != nil {
 		return im.globals[g]
@@ -202,11 +203,13 @@ func (im *importer) global(g *llvm.Global) *ir.Memory {
 	m.Name, m.Space = g.GlobalName[strings.LastIndex(g.GlobalName, ".")+1:], spaces[g.AddrSpace]
 	switch {
 	case m.Space == ir.Local:
+	case m.Space == ir.Global:
+		m.Size, im.hidden = 0, append(im.hidden, ir.Param{Name: g.GlobalName, Mem: m})
 	case g.Immutable && g.Init != nil:
 		m.Space, m.Init = ir.Constant, make([]byte, m.Size)
 		serialize(g.Init, m.Init)
 	default:
-		refuse("it uses the program-scope variable %s", g.GlobalName)
+		refuse("it uses %s, which it does not define", g.GlobalName)
 	}
 	im.globals[g] = m
 	return m

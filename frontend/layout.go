@@ -152,7 +152,7 @@ func serialize(c constant.Constant, data []byte) {
 			serialize(part, data[offset:])
 		}
 	default:
-		refuse("it uses a constant table that holds addresses")
+		refuse("it uses a table or variable that starts with an address in it, or is defined elsewhere")
 	}
 }
 

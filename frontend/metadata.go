@@ -151,18 +151,19 @@ func scalarName(encoding string, size int64) string {
 	return "u" + name
 }
 
-var kernelHeader = regexp.MustCompile(`(?m)^define .*\bspir_kernel void @("[^"]*"|[^(]+)\(.* !dbg (!\d+) .*!kernel_arg_name (!\d+)`)
+var kernelHeader = regexp.MustCompile(`(?m)^define .*\bspir_kernel void @("[^"]*"|[^(]+)\(.* !dbg (!\d+) .*!kernel_arg_name (!\d+)(?:.* !reqd_work_group_size (!\d+))?`)
 
 type header struct {
 	name       string
 	subprogram string
 	names      string // the node that lists the names of the parameters
+	required   string // the node of the required work-group size, or ""
 }
 
 // kernelHeaders finds the kernels in clang's text, which need not be readable.
 func kernelHeaders(text string) (headers []header) {
 	for _, m := range kernelHeader.FindAllStringSubmatch(text, -1) {
-		headers = append(headers, header{unescape(strings.Trim(m[1], `"`)), m[2], m[3]})
+		headers = append(headers, header{unescape(strings.Trim(m[1], `"`)), m[2], m[3], m[4]})
 	}
 	return headers
 }

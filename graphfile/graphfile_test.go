@@ -144,7 +144,7 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 		{"- source", "- options: -fplugin=x\n    source", `:4: "-fplugin=x" is not an OpenCL build option`},
 		{"type: int", "type: flaot", `:7: "flaot" is not an OpenCL scalar or vector type; did you mean "float"?`},
 		{"count: n", "count: -n", ":7: count must be a whole number"},
-		{"count: n", "count: 1e13", ":7: 40000000000000 elements"},
+		{"count: n", "count: 1e13", ":7: x needs 40000000000000 bytes"},
 		{"init: iota", "init: [1, 2]", ":7: init has 2 numbers, and needs 4"},
 		{"init: iota", "init: 0.5", ":7: init: 0.5 is not an integer"},
 		{"init: iota", "init: gone.npy", "gone.npy cannot be read into x"},

@@ -17,7 +17,7 @@ type Graph struct {
 	Nodes   []*Node
 }
 
-// A Buffer is one allocation. Its first byte is aligned for every OpenCL type.
+// A Buffer is one allocation. Unless it has a Parent, its first byte is aligned for every OpenCL type.
 type Buffer struct {
 	Name string
 	Size int64
@@ -26,6 +26,13 @@ type Buffer struct {
 	// NoInit promises that no run needs the contents from before it.
 	NoInit bool
 	Scope  Scope
+	// Exposed is set if the buffer's address may be in memory, where a kernel could find it.
+	Exposed bool
+	// Scratch lists ranges of bytes, each a start and an end, that are internal though the buffer is not.
+	Scratch [][2]int64
+	// Parent, if set, is the buffer of which this is such a range, from byte Start on. A pass makes these.
+	Parent *Buffer
+	Start  int64
 }
 
 // A Scope is a promise about the accesses to a buffer that cannot be analysed.
@@ -46,7 +53,9 @@ func (s Scope) String() string { return nameOf(scopeNames, int(s)) }
 type Kind uint8
 
 // The kinds of node. Empty and barrier nodes do nothing but carry edges; a fence also keeps what is
-// before it from fusing with what is after it.
+// before it from fusing with what is after it. A host node runs a function on the host, which may use the
+// buffers in its Args. A wait node ends when something outside the graph does, and a signal node tells
+// the outside that all before it has ended.
 const (
 	KernelNode Kind = iota
 	CopyNode
@@ -54,9 +63,12 @@ const (
 	BarrierNode
 	EmptyNode
 	FenceNode
+	HostNode
+	WaitNode
+	SignalNode
 )
 
-var kindNames = []string{"kernel", "copy", "fill", "barrier", "empty", "fence"}
+var kindNames = []string{"kernel", "copy", "fill", "barrier", "empty", "fence", "host", "wait", "signal"}
 
 func (k Kind) String() string { return nameOf(kindNames, int(k)) }
 
@@ -111,6 +123,9 @@ type Arg struct {
 	Buffer *Buffer
 	Offset int64
 	Size   int64
+	// Slot, if not 0, marks a value that may change from run to run, and is equal for all its uses.
+	// The passes keep such a value an argument.
+	Slot int
 }
 
 // A Range is the index space of a launch. Dimensions from Dims on have size 1.

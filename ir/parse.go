@@ -212,6 +212,15 @@ func (p *parser) parse() error {
 func (p *parser) buffer() {
 	b := declare(p, p.buffers)
 	*b = Buffer{Name: p.unquote(p.word()), Size: p.number("size"), Internal: p.flag("internal"), NoInit: p.flag("noinit")}
+	b.Exposed = p.flag("exposed")
+	for _, r := range p.list("scratch") {
+		start, end, _ := strings.Cut(r, ":")
+		b.Scratch = append(b.Scratch, [2]int64{p.integer(start), p.integer(end)})
+	}
+	if in := p.attribute("in"); in != "" {
+		place := p.argument(in)
+		b.Parent, b.Start = place.Buffer, place.Offset
+	}
 	if scope := p.attribute("scope"); scope != "" {
 		b.Scope = Scope(p.oneOf(scopeNames, scope))
 	}
@@ -271,7 +280,8 @@ func (p *parser) argument(s string) Arg {
 	case "null":
 		return Arg{Kind: NullArg}
 	case "bytes":
-		return Arg{Kind: ValueArg, Bytes: p.bytes(rest)}
+		digits, slot, _ := strings.Cut(rest, ":")
+		return Arg{Kind: ValueArg, Bytes: p.bytes(digits), Slot: int(p.integer(slot))}
 	case "local":
 		return Arg{Kind: LocalArg, Size: p.integer(rest)}
 	case "load":

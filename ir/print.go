@@ -19,6 +19,11 @@ func (g *Graph) String() string {
 		p.printf("buffer b%d %q size=%d", i, b.Name, b.Size)
 		p.flag("internal", b.Internal)
 		p.flag("noinit", b.NoInit)
+		p.flag("exposed", b.Exposed)
+		p.list("scratch", lo.Map(b.Scratch, func(r [2]int64, _ int) string { return fmt.Sprint(r[0], ":", r[1]) }))
+		if b.Parent != nil {
+			p.printf(" in=%s", argText(Arg{Kind: PointerArg, Buffer: b.Parent, Offset: b.Start}, buffers))
+		}
 		if b.Scope != ScopeNone {
 			p.printf(" scope=%s", b.Scope)
 		}
@@ -67,6 +72,9 @@ func argText(a Arg, buffers map[*Buffer]int) string {
 		return "null"
 	case LoadArg:
 		return fmt.Sprintf("load:%d:b%d+%d", a.Size, buffers[a.Buffer], a.Offset)
+	}
+	if a.Slot != 0 {
+		return fmt.Sprintf("bytes:%x:%d", a.Bytes, a.Slot)
 	}
 	return fmt.Sprintf("bytes:%x", a.Bytes)
 }

@@ -21,6 +21,9 @@ func (g *Graph) Verify() error {
 	}
 	buffers := map[*Buffer]bool{}
 	for _, b := range g.Buffers {
+		if in := (Arg{Buffer: b.Parent, Offset: b.Start}); b.Parent != nil && (!buffers[b.Parent] || b.Parent.Parent != nil || !in.holds(b.Size)) {
+			return fmt.Errorf("%s is not inside a whole buffer that is listed before it", b.Name)
+		}
 		buffers[b] = true
 	}
 	verified := map[*Kernel]bool{nil: true}
@@ -63,7 +66,9 @@ func (n *Node) verify(buffers map[*Buffer]bool) error {
 		return errors.Join(n.Range.Verify(), n.verifyArguments())
 	case CopyNode, FillNode:
 		return n.verifyTransfer()
-	case BarrierNode, EmptyNode, FenceNode:
+	case HostNode:
+		return nil
+	case BarrierNode, EmptyNode, FenceNode, WaitNode, SignalNode:
 		if len(n.Args) > 0 {
 			return fmt.Errorf("a %s node takes no arguments", n.Kind)
 		}
@@ -114,7 +119,7 @@ func (n *Node) verifyArguments() error {
 		switch {
 		case p.Mem == nil:
 			ok = (a.Kind == ValueArg || a.Kind == LoadArg) && size >= p.Type.Size()
-		case p.Mem.Space == Private:
+		case p.Mem.Space == Private, a.Slot != 0 && p.Mem.Space == Constant:
 			ok = a.Kind == ValueArg && size == p.Mem.Size
 		case p.Mem.Space == Local:
 			ok = a.Kind == LocalArg

@@ -34,10 +34,12 @@ type entry struct {
 var table = []entry{
 	{name: "specialize", run: specialize.Run, unfused: true},
 	{name: "check", run: check.Run, needs: []string{"specialize"}, unfused: true},
-	{name: "traffic", run: check.Traffic, needs: []string{"specialize"}, unfused: true},
 	{name: "promises", run: fuse.CheckPromises, needs: []string{"specialize"}, unfused: true},
+	// Messages name the buffers that the user knows.
+	{name: "carve", run: specialize.Carve, needs: []string{"check", "promises"}},
+	{name: "traffic", run: check.Traffic, needs: []string{"carve"}, unfused: true},
 	// The check for unordered nodes reads the recorded edges, which this replaces.
-	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check"}},
+	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}},
 	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}},
 	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}},
 	// Internalizing changes which memory a barrier must fence.
@@ -67,7 +69,8 @@ type Options struct {
 	Mode   Mode
 	// Limit, if not nil, caps the number of fusions, which bisects a fault.
 	Limit *int
-	// Require makes it an error for commands to be left in more than one launch, other than by a fence.
+	// Require makes it an error for commands to be left in more than one launch, other than by a fence,
+	// a host task or an outside event.
 	Require bool
 	// Observe, if not nil, is shown the graph after each pass. It must not change it.
 	Observe func(pass string, took time.Duration, g *ir.Graph)
@@ -103,7 +106,7 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 	if err := g.Sort(); err != nil {
 		return Report{}, err
 	}
-	state := &pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1}
+	state := &pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Kept: map[*ir.Buffer]bool{}}
 	if opts.Limit != nil {
 		state.Fusions = max(*opts.Limit, 0)
 	}
@@ -124,6 +127,7 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 		}
 	}
 	report := before.compare(take(g), g.Buffers)
+	report.Internalized = slices.DeleteFunc(report.Internalized, func(b *ir.Buffer) bool { return state.Kept[b] })
 	if report.Remarks, report.Traffic = state.Remarks, state.Traffic; opts.Require {
 		return report, requireFused(g, report)
 	}
@@ -187,24 +191,24 @@ func barrierCalls(k *ir.Kernel) int {
 func (c census) compare(after census, buffers []*ir.Buffer) Report {
 	return Report{
 		Commands: c.commands, Launches: after.launches, BarriersRemoved: c.barriers - after.barriers,
-		Internalized: slices.DeleteFunc(slices.Clone(buffers), func(b *ir.Buffer) bool { return !b.Internal || !c.used[b] || after.used[b] }),
+		Internalized: slices.DeleteFunc(slices.Clone(buffers), func(b *ir.Buffer) bool { return !b.Internal || !c.used[b] && b.Parent == nil || after.used[b] }),
 	}
 }
 
 func requireFused(g *ir.Graph, report Report) error {
-	sinceFence := 0
+	gates, sinceFence := pass.FindGates(g), map[pass.Gates]int{}
 	for _, n := range g.Nodes {
 		if n.Kind == ir.FenceNode {
-			sinceFence = 0
+			clear(sinceFence)
 		} else if n.Launches() {
-			sinceFence++
+			sinceFence[gates[n]]++
 		}
-		if sinceFence < 2 {
+		if sinceFence[gates[n]] < 2 {
 			continue
 		}
 		text := fmt.Sprintf("fusion was required, but %d launches are left", report.Launches)
 		for _, r := range report.Remarks {
-			if !r.Warning && r.Code != "fence" && !strings.HasPrefix(r.Code, "kept-") {
+			if !r.Warning && r.Code != "fence" && r.Code != "outside-wait" && !strings.HasPrefix(r.Code, "kept-") {
 				text += "\n  " + r.Message
 			}
 		}

@@ -41,11 +41,11 @@ type recorder struct {
 const inc = "kernel void inc(global const float *a, global float *b) { b[get_global_id(0)] = a[get_global_id(0)] + 1; }\n"
 
 func record(t *testing.T, source string) *recorder {
-	kernels, err := frontend.Compile(t.Context(), frontend.Source{Name: "k.cl", Text: inc + source})
+	program, err := frontend.Compile(t.Context(), frontend.Source{Name: "k.cl", Text: inc + source})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &recorder{t: t, kernels: kernels}
+	return &recorder{t: t, kernels: program.Kernels}
 }
 
 // launch adds a launch. A string names a buffer of 16 MiB, which is internal if the name starts with t.
@@ -173,6 +173,8 @@ func TestBarriersHaveJustTheirFences(t *testing.T) {
 func TestBarriersThatMustStay(t *testing.T) {
 	for name, body := range map[string]string{
 		"back edge": `for (int r = 0; r < n; r++) { x += tile[63 - l]; barrier(CLK_LOCAL_MEM_FENCE); tile[l] = x; barrier(CLK_LOCAL_MEM_FENCE); }`,
+		"entry":     `for (int r = 0; r < n; r++) { barrier(CLK_LOCAL_MEM_FENCE); x += tile[63 - l]; barrier(CLK_LOCAL_MEM_FENCE); tile[l] = x; }`,
+		"one side":  `tile[l] = x; if (get_group_id(0) & 1) { barrier(CLK_LOCAL_MEM_FENCE); x += tile[2]; } barrier(CLK_LOCAL_MEM_FENCE); x += tile[1];`,
 		"guarded":   `tile[l] = x; barrier(CLK_LOCAL_MEM_FENCE); if (get_group_id(0) & 1) { x += tile[1]; barrier(CLK_LOCAL_MEM_FENCE); tile[l] = x; } x += tile[l];`,
 		"no trips":  `tile[l] = x; for (int r = 0; r < a[0]; r++) { barrier(CLK_LOCAL_MEM_FENCE); x += tile[0]; } barrier(CLK_LOCAL_MEM_FENCE); x += tile[1];`,
 		"signal":    `a[i] = x; barrier(CLK_GLOBAL_MEM_FENCE); if (!l) tile[0] = atomic_inc((global int *)b); barrier(CLK_LOCAL_MEM_FENCE); x = tile[0];`,

@@ -28,18 +28,3 @@ func (d Device) Open() (*Context, error) {
 
 // Close releases the context. The driver keeps it until all that was made in it has been released too.
 func (c *Context) Close() { cl.ReleaseContext.Release(c.handle) }
-
-// Memory is one allocation on the device.
-type Memory struct{ handle cl.Handle }
-
-// Alloc allocates memory, whose contents are not defined.
-func (c *Context) Alloc(size int64) (*Memory, error) {
-	handle, err := cl.CreateBuffer.Create(uintptr(c.handle), cl.MemReadWrite, uintptr(max(size, 1)), 0)
-	if err != nil {
-		return nil, err
-	}
-	return &Memory{handle}, nil
-}
-
-// Release frees the memory once the commands that use it have finished.
-func (m *Memory) Release() { cl.ReleaseMemObject.Release(m.handle) }

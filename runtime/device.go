@@ -26,6 +26,8 @@ type Device struct {
 	MaxAllocBytes int64    `json:"max_alloc_bytes"`
 	Extensions    []string `json:"extensions"`
 	CPU           bool     `json:"cpu"`
+	// SVM is set if the device has shared virtual memory.
+	SVM bool `json:"svm"`
 	// Usual is set if the device is little-endian with 64-bit addresses, as the front end takes it to be.
 	Usual bool `json:"usual"`
 
@@ -49,6 +51,10 @@ func ask[T any](q *inquiry, name uintptr) []T {
 
 func (q *inquiry) text(name uintptr) string {
 	return strings.Trim(string(ask[byte](q, name)), "\x00 \n")
+}
+
+func about(function *cl.Function, object cl.Handle) *inquiry {
+	return &inquiry{function: function, object: []uintptr{uintptr(object)}}
 }
 
 // number returns an unsigned answer of any width.
@@ -92,7 +98,7 @@ func Devices() ([]Device, error) {
 		}, cl.DeviceNotFound)
 		for i := 0; failure == nil && i < len(ids); i++ {
 			var d Device
-			if d, failure = describe(platform, ids[i]); failure == nil {
+			if d, failure = describe(ids[i]); failure == nil {
 				devices = append(devices, d)
 			}
 		}
@@ -104,9 +110,9 @@ func Devices() ([]Device, error) {
 	return nil, err
 }
 
-func describe(platform, id cl.Handle) (Device, error) {
-	p := &inquiry{function: cl.GetPlatformInfo, object: []uintptr{uintptr(platform)}}
-	q := &inquiry{function: cl.GetDeviceInfo, object: []uintptr{uintptr(id)}}
+func describe(id cl.Handle) (Device, error) {
+	q := about(cl.GetDeviceInfo, id)
+	p := about(cl.GetPlatformInfo, cl.Handle(q.number(cl.DevicePlatform)))
 	kind := q.number(cl.DeviceType)
 	d := Device{
 		Target: ir.Target{
@@ -122,6 +128,8 @@ func describe(platform, id cl.Handle) (Device, error) {
 		Usual: q.number(cl.DeviceAddressBits) == 64 && q.number(cl.DeviceEndianLittle) != 0,
 		id:    id,
 	}
+	newer := about(cl.GetDeviceInfo, id) // a device before OpenCL 2.0 refuses this
+	d.SVM = newer.number(cl.DeviceSVMCapabilities) != 0 && cl.SVMAlloc.Present()
 	if q.number(cl.DeviceSingleFPConfig)&cl.FPFMA != 0 {
 		d.FMA = append(d.FMA, ir.F32)
 	}

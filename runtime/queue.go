@@ -1,9 +1,9 @@
 package runtime
 
 import (
-	"context"
 	"fmt"
 	goruntime "runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/fusec/fusec/internal/cl"
@@ -11,15 +11,22 @@ import (
 )
 
 // A Queue runs commands in order. It is safe for concurrent use.
-type Queue struct{ handle cl.Handle }
+type Queue struct {
+	handle    cl.Handle
+	profiling bool
+}
 
-// NewQueue returns a queue, which the caller must Release.
-func (c *Context) NewQueue() (*Queue, error) {
-	handle, err := cl.CreateCommandQueue.Create(uintptr(c.handle), uintptr(c.Device.id), 0)
+// NewQueue returns a queue, which the caller must Release. With profiling, its events have a Profile.
+func (c *Context) NewQueue(profiling bool) (*Queue, error) {
+	var properties uintptr
+	if profiling {
+		properties = cl.QueueProfiling
+	}
+	handle, err := cl.CreateCommandQueue.Create(uintptr(c.handle), uintptr(c.Device.id), properties)
 	if err != nil {
 		return nil, err
 	}
-	return &Queue{handle}, nil
+	return &Queue{handle, profiling}, nil
 }
 
 // Release frees the queue once its commands have finished.
@@ -59,6 +66,7 @@ type Step struct {
 	// Label names the step in errors.
 	Label    string
 	Kernel   *Kernel
+	Args     []Arg
 	Range    ir.Range
 	To, From Place
 	Size     int64
@@ -68,6 +76,8 @@ type Step struct {
 // Run enqueues the steps, to start after the given events, and returns the event of their end.
 func (q *Queue) Run(steps []Step, after ...*Event) (*Event, error) {
 	var last cl.Handle
+	var timed []timedStep
+	after = slices.DeleteFunc(slices.Clone(after), func(e *Event) bool { return e.queue == q })
 	if len(after) > 0 || len(steps) == 0 {
 		if err := q.marker(after, &last); err != nil {
 			return nil, err
@@ -78,16 +88,20 @@ func (q *Queue) Run(steps []Step, after ...*Event) (*Event, error) {
 	}
 	for i := range steps {
 		var event *cl.Handle
-		if i == len(steps)-1 {
+		if i == len(steps)-1 || q.profiling {
 			event = &last
 		}
 		if err := q.enqueue(&steps[i], event); err != nil {
 			return nil, fmt.Errorf("%s: %w", steps[i].Label, err)
 		}
+		if q.profiling {
+			timed = append(timed, timedStep{steps[i].Label, newEvent(last, q)})
+		}
 	}
-	e := &Event{handle: last}
-	goruntime.AddCleanup(e, cl.ReleaseEvent.Release, last)
-	return e, cl.Flush.Call(uintptr(q.handle))
+	if timed != nil {
+		return &Event{handle: last, queue: q, timed: timed}, cl.Flush.Call(uintptr(q.handle))
+	}
+	return newEvent(last, q), cl.Flush.Call(uintptr(q.handle))
 }
 
 func (q *Queue) marker(after []*Event, event *cl.Handle) error {
@@ -102,6 +116,9 @@ func (q *Queue) marker(after []*Event, event *cl.Handle) error {
 func (q *Queue) enqueue(s *Step, event *cl.Handle) error {
 	switch r := &s.Range; {
 	case s.Kernel != nil:
+		if err := s.Kernel.Set(s.Args); err != nil {
+			return err
+		}
 		var local *[3]int64
 		if r.GroupSize() > 0 {
 			local = &r.Local
@@ -114,23 +131,4 @@ func (q *Queue) enqueue(s *Step, event *cl.Handle) error {
 	}
 	return cl.EnqueueCopyBuffer.Call(uintptr(q.handle), uintptr(s.From.Memory.handle), uintptr(s.To.Memory.handle),
 		uintptr(s.From.Offset), uintptr(s.To.Offset), uintptr(s.Size), 0, 0, uintptr(unsafe.Pointer(event)))
-}
-
-// An Event is the end of some steps. It is released when it is no longer referred to.
-type Event struct{ handle cl.Handle }
-
-// Wait waits for the event, or until ctx ends; the device carries on either way.
-func (e *Event) Wait(ctx context.Context) error {
-	wait := func() error { return cl.WaitForEvents.Call(1, uintptr(unsafe.Pointer(&e.handle))) }
-	if ctx.Done() == nil {
-		return wait()
-	}
-	done := make(chan error, 1)
-	go func() { done <- wait() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -24,6 +24,8 @@ type Atom struct {
 	Of, Else Form
 	Divisor  int64
 	If       *Cond
+	// Extreme is -1 for a Choice known to be the lesser of its sides, and 1 for the greater.
+	Extreme int64
 
 	id      int
 	depth   int
@@ -135,10 +137,10 @@ func (s *Space) Mod(f Form, d int64) Form { return f.AddTimes(-d, s.Div(f, d)) }
 
 // Choose returns x where c holds, and y elsewhere.
 func (s *Space) Choose(c *Cond, x, y Form) Form {
-	return s.choose(c, x, y, x.Bounds().Join(y.Bounds()))
+	return s.choose(c, x, y, x.Bounds().Join(y.Bounds()), 0)
 }
 
-func (s *Space) choose(c *Cond, x, y Form, in Interval) Form {
+func (s *Space) choose(c *Cond, x, y Form, in Interval, extreme int64) Form {
 	switch {
 	case c == True || x.Equal(y):
 		return x
@@ -147,7 +149,7 @@ func (s *Space) choose(c *Cond, x, y Form, in Interval) Form {
 	case !x.Valid() || !y.Valid():
 		return overflowed
 	}
-	return s.intern(Atom{Kind: Choice, Interval: in, If: c, Of: x, Else: y})
+	return s.intern(Atom{Kind: Choice, Interval: in, If: c, Of: x, Else: y, Extreme: extreme})
 }
 
 // Min returns the lesser of x and y.
@@ -156,7 +158,7 @@ func (s *Space) Min(x, y Form) Form {
 		return y
 	}
 	a, b := x.Bounds(), y.Bounds()
-	return s.choose(s.AtMost(x, y), x, y, Interval{min(a.Lo, b.Lo), min(a.Hi, b.Hi)})
+	return s.choose(s.AtMost(x, y), x, y, Interval{min(a.Lo, b.Lo), min(a.Hi, b.Hi)}, -1)
 }
 
 // Max returns the greater of x and y.
@@ -165,7 +167,7 @@ func (s *Space) Max(x, y Form) Form {
 		return y
 	}
 	a, b := x.Bounds(), y.Bounds()
-	return s.choose(s.AtMost(y, x), x, y, Interval{max(a.Lo, b.Lo), max(a.Hi, b.Hi)})
+	return s.choose(s.AtMost(y, x), x, y, Interval{max(a.Lo, b.Lo), max(a.Hi, b.Hi)}, 1)
 }
 
 // A Mapper makes forms and conditions again, with other forms in place of some Variables and Unknowns.

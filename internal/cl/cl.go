@@ -1,4 +1,4 @@
-// Package cl binds the OpenCL 1.2 calls that fusec uses. It opens the system's loader at run time, so it needs no cgo.
+// Package cl binds the OpenCL calls that fusec uses. It opens the system's loader at run time, so it needs no cgo.
 package cl
 
 import (
@@ -59,7 +59,34 @@ var (
 	Finish                  = function("clFinish")
 	WaitForEvents           = function("clWaitForEvents")
 	ReleaseEvent            = function("clReleaseEvent")
+	RetainContext           = function("clRetainContext")
+	RetainCommandQueue      = function("clRetainCommandQueue")
+	RetainMemObject         = function("clRetainMemObject")
+	RetainEvent             = function("clRetainEvent")
+	GetCommandQueueInfo     = function("clGetCommandQueueInfo")
+	GetMemObjectInfo        = function("clGetMemObjectInfo")
+	GetEventInfo            = function("clGetEventInfo")
+	GetEventProfilingInfo   = function("clGetEventProfilingInfo")
+	CreateUserEvent         = function("clCreateUserEvent")
+	SetUserEventStatus      = function("clSetUserEventStatus")
+	EnqueueMapBuffer        = function("clEnqueueMapBuffer")
+	EnqueueUnmapMemObject   = function("clEnqueueUnmapMemObject")
+	CreateImage             = function("clCreateImage")
+	EnqueueReadImage        = function("clEnqueueReadImage")
+	EnqueueWriteImage       = function("clEnqueueWriteImage")
+	CreateSampler           = function("clCreateSampler")
+	ReleaseSampler          = function("clReleaseSampler")
 )
+
+// Entry points of OpenCL 2.0, which a loader may lack.
+var (
+	SVMAlloc          = &Function{name: "clSVMAlloc"}
+	SVMFree           = &Function{name: "clSVMFree"}
+	SetKernelExecInfo = &Function{name: "clSetKernelExecInfo"}
+)
+
+// Present reports whether the loader has the function.
+func (f *Function) Present() bool { return f.address != 0 }
 
 // Load opens the loader, once. No Function may be called before it has succeeded.
 var Load = sync.OnceValue(func() error {
@@ -72,6 +99,9 @@ var Load = sync.OnceValue(func() error {
 		if f.address, err = find(f.name); err != nil {
 			return fmt.Errorf("the OpenCL loader is older than 1.2: %w", err)
 		}
+	}
+	for _, f := range []*Function{SVMAlloc, SVMFree, SetKernelExecInfo} {
+		f.address, _ = find(f.name)
 	}
 	return nil
 })
@@ -95,6 +125,12 @@ func (f *Function) Create(args ...uintptr) (Handle, error) {
 	pin.Pin(status)
 	handle, _, _ := purego.SyscallN(f.address, append(args, uintptr(unsafe.Pointer(status)))...)
 	return Handle(handle), f.check(*status)
+}
+
+// Result calls a function that gives no status, and returns its result.
+func (f *Function) Result(args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(f.address, args...)
+	return result
 }
 
 // Release calls one of the release functions. Its status is dropped: a valid object cannot fail to be released.

@@ -28,7 +28,32 @@ const (
 	FPDenorm = 1 << 0
 	FPFMA    = 1 << 5
 
-	MemReadWrite = 1 << 0
+	DevicePlatform        = 0x1031
+	DeviceSVMCapabilities = 0x1053
+
+	QueueOutOfOrder = 1 << 0
+	QueueProfiling  = 1 << 1
+	QueueContext    = 0x1090
+	QueueDevice     = 0x1091
+	QueueProperties = 0x1093
+
+	MemReadWrite           = 1 << 0
+	MemUseHostPtr          = 1 << 3
+	MemAllocHostPtr        = 1 << 4
+	MapReadWrite           = 1<<0 | 1<<1
+	MemObjectBuffer        = 0x10f0
+	MemObjectImage2D       = 0x10f1
+	MemObjectImage3D       = 0x10f2
+	MemType                = 0x1100
+	MemSize                = 0x1102
+	MemContext             = 0x1106
+	MemAssociatedMemObject = 0x1107
+
+	KernelExecInfoSVMPtrs = 0x11b6
+
+	EventCommandExecutionStatus = 0x11d3
+	ProfilingCommandStart       = 0x1282
+	ProfilingCommandEnd         = 0x1283
 
 	ProgramKernelNames = 0x1168
 	ProgramBuildLog    = 0x1183

@@ -3,6 +3,7 @@ package options
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,13 +80,36 @@ func (o *Options) FindBeside(path, source string) {
 	}
 }
 
+func cacheDir() (string, error) {
+	if dir := os.Getenv("FUSEC_CACHE"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	dir, err := os.UserCacheDir()
+	return filepath.Join(dir, "fusec"), err
+}
+
+// AddHeaders writes files to a new temporary folder, and searches that first. The caller removes it.
+func (o *Options) AddHeaders(files map[string]string) (dir string, err error) {
+	if dir, err = os.MkdirTemp("", "fusec"); err != nil {
+		return "", err
+	}
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if !filepath.IsLocal(name) {
+			return dir, fmt.Errorf("the header name %q is not a plain relative path", name)
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			return dir, err
+		}
+	}
+	o.Includes = slices.Insert(o.Includes, 0, dir)
+	return dir, nil
+}
+
 // LinkIncludes replaces each include folder that has a space in its path by a link to it in the user's
 // cache folder, where it can: PoCL splits options at spaces, even inside quotes.
 func (o *Options) LinkIncludes() {
-	cache, err := os.UserCacheDir()
-	if cache = filepath.Join(cache, "fusec"); os.Getenv("FUSEC_CACHE") != "" {
-		cache, err = filepath.Abs(os.Getenv("FUSEC_CACHE"))
-	}
+	cache, err := cacheDir()
 	for i := 0; err == nil && i < len(o.Includes); i++ {
 		dir, err := filepath.Abs(o.Includes[i])
 		if err != nil || !strings.ContainsAny(o.Includes[i], " \t") {

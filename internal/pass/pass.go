@@ -20,6 +20,8 @@ type Context struct {
 
 	Prover  access.Prover
 	Remarks []ir.Remark
+	// Kept holds the internal buffers that stay in device memory.
+	Kept map[*ir.Buffer]bool
 	// Traffic is the bytes that the graph reads of buffers that are not internal, plus those that it writes.
 	Traffic int64
 
@@ -85,7 +87,7 @@ func Describe(n *ir.Node, x *access.Access) string {
 
 // Specialized reports whether a node is in the form that the specialize pass gives: a kernel with no
 // scalar parameters and no offset, with one parameter for each buffer, whose Memory is the same in
-// every node. Its range has a local size only if the kernel is Bound, or a pass needed one.
+// every node. A value with a Slot is likewise a Memory, in the Constant space. Its range has a local size only if the kernel is Bound, or a pass needed one.
 func Specialized(n *ir.Node) bool { return n.Kind == ir.KernelNode && !n.Alone }
 
 // Nodes returns the specialized nodes of a graph.

@@ -1,6 +1,7 @@
 package random
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -16,7 +17,7 @@ type buffer struct {
 	name, scalar string
 	internal     bool
 	memory       fusec.Ptr[byte]
-	first        []byte
+	first        []byte // nil if a node allocates it
 }
 
 type place struct {
@@ -26,12 +27,15 @@ type place struct {
 
 // A graph is being drawn.
 type graph struct {
-	t       *rapid.T
-	library *library
-	queue   *fusec.Queue
-	g, w, n int
-	buffers []*buffer
-	written []place
+	t          *rapid.T
+	library    *library
+	queue      *fusec.Queue
+	g, w, n    int
+	buffers    []*buffer
+	written    []place
+	outOfOrder bool
+	// changes are made after the first run.
+	changes []fusec.Change
 }
 
 // chance is true one time in n, and shrinks to false.
@@ -63,13 +67,20 @@ func (g *graph) newBuffer(scalar string) *buffer {
 		}
 	}
 	opts := []fusec.AllocOption{fusec.Named(b.name)}
+	if g.buffers = append(g.buffers, b); b.internal && scalar == "float" && g.chance(4, "by a node") {
+		memory, allocate := fusec.AllocNode[float32](g.library.device, 2*g.windowSize(), opts...)
+		g.t.Log("allocate and fill ", b.name)
+		g.enqueue(allocate)
+		g.enqueue(fusec.Fill(memory, 0.5, memory.Len()))
+		b.memory, b.first = fusec.Cast[byte](memory), nil
+		return b
+	}
 	if b.internal {
 		opts = append(opts, fusec.Internal())
 	}
 	var err error
 	b.memory, err = fusec.Alloc[byte](g.library.device, len(b.first), opts...)
 	g.must(err)
-	g.buffers = append(g.buffers, b)
 	return b
 }
 
@@ -144,13 +155,51 @@ func (g *graph) launch() fusec.Command {
 	if !k.inPlace || a.scalar != k.types[2] || b.buffer == a.buffer && b.window == a.window || !g.chance(2, "in place") {
 		out = g.place(k.types[2], false, a, b)
 	}
+	moved := out // where out may point later
+	if out != a {
+		moved.offset = 1
+	}
 	r, count, size := g.extent(k)
 	alpha := among(g, "alpha", 0.75, 1, 3, 0.5)
 	g.t.Logf("%v over %v: a=%v b=%v out=%v count=%d g=%d alpha=%v\n%s", k.name, r, a, b, out, count, size, alpha, k.source)
 	g.written = append(g.written, out)
 	code, err := g.library.program.Kernel(k.name)
 	g.must(err)
-	return fusec.Launch(code, r, g.pointer(a), g.pointer(b), g.pointer(out), fusec.Local(4*size), count, g.n, g.w, size, alpha)
+	return fusec.Launch(code, r, g.pointer(a), g.pointer(b), changing(g, "out", g.pointer(out), g.pointer(moved)), fusec.Local(4*size),
+		changing(g, "count", count, count/2), g.n, g.w, size, changing(g, "alpha", alpha, 2))
+}
+
+// changing returns an argument, which now and then is dynamic and has another value in the second run.
+func changing[T any](g *graph, name string, first, second T) any {
+	if !g.chance(map[string]int{"alpha": 4, "count": 40, "out": 40}[name], "dynamic") {
+		return first
+	}
+	g.t.Log(name, " of that launch changes")
+	d := fusec.NewDynamic(first)
+	g.changes = append(g.changes, d.To(second))
+	return d
+}
+
+func (g *graph) hostTask() fusec.Command {
+	p := g.place("float", true)
+	g.t.Logf("a host task changes %v", p)
+	memory := fusec.Cast[float32](g.pointer(p))
+	task := fusec.HostTask(func(ctx context.Context) error {
+		return memory.Map(ctx, g.n, slices.Reverse)
+	})
+	if g.chance(2, "undeclared") {
+		return task
+	}
+	return task.Uses(memory)
+}
+
+// enqueue records a command. On a queue that is out of order, a barrier follows it.
+func (g *graph) enqueue(c fusec.Command) {
+	_, err := g.queue.Enqueue(c)
+	if g.must(err); g.outOfOrder {
+		_, err = g.queue.Enqueue(fusec.Barrier())
+		g.must(err)
+	}
 }
 
 func (g *graph) transfer() fusec.Command {
@@ -166,14 +215,14 @@ func (g *graph) transfer() fusec.Command {
 	return fusec.Copy(floats(to), floats(from), count)
 }
 
-// record draws the commands. On a queue that is out of order, a barrier follows each.
+// record draws the commands.
 func (g *graph) record() *fusec.Graph {
 	g.g = among(g, "g", 8, 32, 1, 4)
 	g.w = g.g * among(g, "groups in a row", 3, 1, 4, 5)
 	g.n = g.w * among(g, "rows", 13, 4, 24, 37)
 	g.t.Logf("n=%d w=%d", g.n, g.w)
 	var opts []fusec.QueueOption
-	if g.chance(4, "out of order") {
+	if g.outOfOrder = g.chance(4, "out of order"); g.outOfOrder {
 		opts = append(opts, fusec.OutOfOrder())
 	}
 	q, err := g.library.device.NewQueue(opts...)
@@ -186,11 +235,14 @@ func (g *graph) record() *fusec.Graph {
 		next := g.launch
 		if g.chance(8, "transfer") {
 			next = g.transfer
+		} else if g.chance(25, "host task") {
+			next = g.hostTask
 		}
-		_, err := q.Enqueue(next().At(fmt.Sprint("command ", i)))
-		if g.must(err); opts != nil {
-			_, err = q.Enqueue(fusec.Barrier())
-			g.must(err)
+		g.enqueue(next().At(fmt.Sprint("command ", i)))
+	}
+	for _, b := range g.buffers {
+		if b.first == nil {
+			g.enqueue(fusec.FreeNode(b.memory))
 		}
 	}
 	return recorded

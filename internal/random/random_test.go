@@ -98,10 +98,7 @@ func (g *graph) check(total *tally) {
 	g.t.Log(fused.Source())
 	unfused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never))
 	g.must(err)
-	// The first is left open, which keeps the library built for the graphs that follow.
-	if total.graphs%*graphs > 0 {
-		defer unfused.Close()
-	}
+	// It is left open, which keeps the library's variants built for the graphs that follow.
 
 	got, want := g.results(fused), g.results(unfused)
 	for name := range want {
@@ -129,11 +126,17 @@ func (g *graph) check(total *tally) {
 func (g *graph) results(x *fusec.Executable) map[string][]byte {
 	results := map[string][]byte{}
 	for _, b := range g.buffers {
-		g.must(b.memory.Write(g.t.Context(), b.first))
+		if b.first != nil {
+			g.must(b.memory.Write(g.t.Context(), b.first))
+		}
 	}
 	for run := 1; run <= 2; run++ {
+		if run == 2 {
+			g.must(x.Update(g.t.Context(), g.changes...))
+		}
 		_, err := g.queue.Submit(x)
 		g.must(err)
+		g.must(g.queue.Wait(g.t.Context()))
 		for _, b := range g.buffers {
 			if data := make([]byte, len(b.first)); !b.internal {
 				g.must(b.memory.Read(g.t.Context(), data))

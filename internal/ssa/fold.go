@@ -144,10 +144,14 @@ func (b *Builder) foldSelect(c, x, y *ir.Value) *ir.Value {
 		return y
 	case x.Type == ir.Bool:
 		return b.Or(b.And(c, x), b.And(b.Not(c), y))
-	case x.Op == ir.OpSelect && x.Args[0] == c:
-		return b.Select(c, x.Args[1], y)
-	case y.Op == ir.OpSelect && y.Args[0] == c:
-		return b.Select(c, x, y.Args[2])
+	}
+	if arm := b.given(b.Logic.Of(c), x, 1); arm != x {
+		return b.Select(c, arm, y)
+	}
+	if y.Op == ir.OpSelect {
+		if arm := b.given(b.Logic.Not(b.Logic.Of(c)), y, 1); arm != y {
+			return b.Select(c, x, arm)
+		}
 	}
 	// A flag kept in an integer becomes a condition again.
 	if p, q := b.asCondition(x), b.asCondition(y); p != nil && q != nil && x.Type != ir.I64 {

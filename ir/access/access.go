@@ -102,6 +102,12 @@ func (x *Access) Outside(size int64) bool {
 	return x.Offset.Known() && s.Possible(s.And(s.Not(inside), x.When)) == omega.Yes
 }
 
+// Avoids reports whether the access certainly touches no byte from start up to end.
+func (x *Access) Avoids(start, end int64) bool {
+	s := x.analysis.Space
+	return start >= end || x.analysis.Never(s.And(overlap(s, x.Offset, x.Size, affine.Number(start), end-start), x.When))
+}
+
 // A Scope says how far apart the work-items can be in which two accesses touch the same byte.
 type Scope uint8
 
@@ -117,7 +123,7 @@ const (
 // Shape returns a string that is equal for two accesses that touch the same offsets from the same work-items.
 func (x *Access) Shape() string {
 	if a := x.analysis; x.shape == "" {
-		w := new(affine.Walker).Forms(x.Offset, affine.Number(x.Size)).Cond(x.When).Forms(a.Global[:]...)
+		w := new(affine.Walker).Forms(x.Offset, affine.Number(x.Size), affine.Number(int64(x.Space()))).Cond(x.When).Forms(a.Global[:]...)
 		x.shape = w.Forms(affine.Number(a.extent.GroupSize())).Forms(a.Group[:]...).Shape()
 	}
 	return x.shape
@@ -174,6 +180,9 @@ func newPair(x, y *Access) pair {
 	p := pair{space: s, left: s.Import(), right: s.Import()}
 	p.touch = overlap(s, p.left.Form(x.Offset), x.Size, p.right.Form(y.Offset), y.Size)
 	p.both = s.And(p.left.Cond(x.When), p.right.Cond(y.When))
+	if x.Space() == ir.Local { // each work-group has its own
+		p.both = s.And(p.same(x.analysis.Group, y.analysis.Group), p.both)
+	}
 	return p
 }
 
@@ -181,12 +190,14 @@ func (p pair) possible(c *affine.Cond) omega.Answer {
 	return p.space.Possible(p.space.And(c, p.touch, p.both))
 }
 
-func (p pair) differ(x, y [3]affine.Form) omega.Answer {
+func (p pair) differ(x, y [3]affine.Form) omega.Answer { return p.possible(p.space.Not(p.same(x, y))) }
+
+func (p pair) same(x, y [3]affine.Form) *affine.Cond {
 	same := affine.True
 	for d := range x {
 		same = p.space.And(same, p.space.Equal(p.left.Form(x[d]), p.right.Form(y[d])))
 	}
-	return p.possible(p.space.Not(same))
+	return same
 }
 
 func (p pair) scope(x, y *Analysis) Scope {

@@ -63,7 +63,15 @@ func (a *Analysis) suppose(loop *ir.Value, last int64, f func(k *affine.Atom)) {
 // guessLast returns the first iteration in which a comparison of the condition must fail.
 func guessLast(k *affine.Atom, comparisons []affine.Form) int64 {
 	last := affine.Inf
-	for _, f := range comparisons {
+	for i := 0; i < len(comparisons); i++ {
+		f := comparisons[i]
+		// What is below a minimum is below both its sides.
+		for _, t := range f.Terms {
+			if a := t.Atom; a.Kind == affine.Choice && a.Extreme*t.Times < 0 && len(comparisons) < 16 {
+				rest := f.AddTimes(-t.Times, a.Form())
+				comparisons = append(comparisons, rest.AddTimes(t.Times, a.Of), rest.AddTimes(t.Times, a.Else))
+			}
+		}
 		if step := f.Coefficient(k); step < 0 {
 			if start := f.AddTimes(-step, k.Form()).Bounds().Hi; start < affine.Inf {
 				last = min(last, max(omega.Floor(start, -step)+1, 0))

@@ -6,55 +6,106 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
 
 type use struct {
 	pass.Use
-	node *ir.Node
+	node  *ir.Node
+	gates pass.Gates
 }
 
-// Queue drops the barrier and empty nodes and all recorded edges, and gives each node an edge from those
-// before it with which it may conflict. Two that conflict and were not ordered keep the order of the list.
+// Queue drops the barrier and empty nodes and the recorded edges, and gives each node an edge from those
+// before it with which it may conflict. Two that conflict and were not ordered keep the order of the list,
+// unless that would make one wait for the outside. Host, wait and signal nodes keep all their order.
 func Queue(g *ir.Graph, ctx *pass.Context) error {
-	g.Nodes = slices.DeleteFunc(g.Nodes, func(n *ir.Node) bool { return n.Kind == ir.BarrierNode || n.Kind == ir.EmptyNode })
-	var wall *ir.Node    // the last node that all must wait for
-	var since []*ir.Node // and those after it
+	gates, kept := pass.FindGates(g), keptEdges(g)
+	g.Nodes = slices.DeleteFunc(g.Nodes, dropped)
+	var fence *ir.Node   // the last
+	var since []*ir.Node // and the nodes after it
 	live := map[*ir.Buffer][]use{}
-	unseen := &ir.Buffer{} // stands for printed output and program-scope variables
+	unseen := &ir.Buffer{} // stands for printed output, and memory that is not the graph's
 	for _, n := range g.Nodes {
-		if n.After = nil; wall != nil {
-			n.After = []*ir.Node{wall}
+		if n.After = kept[n]; fence != nil && n.Kind != ir.SignalNode && gates[fence].Within(gates[n]) {
+			n.After = append(n.After, fence)
 		}
-		if n.Kind == ir.FenceNode || n.Alone && n.Kernel != nil && pass.Strays(n.Kernel) {
-			n.After = append(n.After, since...)
-			wall, since = n, nil
-			clear(live)
+		if n.Kind == ir.FenceNode {
+			since = slices.DeleteFunc(since, func(m *ir.Node) bool { return !pass.Specialized(m) || !gates[m].Within(gates[n]) })
+			n.After, fence, since = lo.Uniq(append(n.After, since...)), n, nil
 			continue
 		}
-		uses := ctx.Uses(n)
-		if k := n.Kernel; n.Alone && k != nil && (k.Opaque != "" || pass.Prints(k)) {
-			uses = append(uses, pass.Use{Buffer: unseen, Writes: true})
-		}
-		for _, u := range uses {
-			live[u.Buffer] = add(live[u.Buffer], use{u, n})
+		for _, u := range append(ctx.Uses(n), hiddenUses(g, n, unseen)...) {
+			live[u.Buffer] = add(live[u.Buffer], use{u, n, gates[n]})
 		}
 		n.After, since = lo.Uniq(n.After), append(since, n)
 	}
 	return nil
 }
 
+func dropped(n *ir.Node) bool { return n.Kind == ir.BarrierNode || n.Kind == ir.EmptyNode }
+
+// keptEdges returns the edges that keep each node after its nearest gates, and each gate or signal after
+// all that led to it since those.
+func keptEdges(g *ir.Graph) map[*ir.Node][]*ir.Node {
+	nearest, kept := map[*ir.Node][]*ir.Node{}, map[*ir.Node][]*ir.Node{}
+	for _, n := range g.Nodes {
+		for _, m := range n.After {
+			if pass.IsGate(m) {
+				nearest[n] = append(nearest[n], m)
+			} else {
+				nearest[n] = append(nearest[n], nearest[m]...)
+			}
+		}
+		nearest[n] = lo.Uniq(nearest[n])
+		if kept[n] = slices.Clone(nearest[n]); !pass.IsGate(n) && n.Kind != ir.SignalNode {
+			continue
+		}
+		seen := map[*ir.Node]bool{}
+		for work := slices.Clone(n.After); len(work) > 0; work = work[1:] {
+			if m := work[0]; !seen[m] && !pass.IsGate(m) {
+				if seen[m], work = true, append(work, m.After...); !dropped(m) {
+					kept[n] = append(kept[n], m)
+				}
+			}
+		}
+	}
+	return kept
+}
+
+// hiddenUses returns what a kernel may touch beyond its arguments.
+func hiddenUses(g *ir.Graph, n *ir.Node, unseen *ir.Buffer) (uses []pass.Use) {
+	k := n.Kernel
+	if k == nil || !n.Alone {
+		return nil
+	}
+	opaque, strays := k.Opaque != "", pass.Strays(k)
+	for i := 0; (opaque || strays) && i < len(g.Buffers); i++ {
+		if b := g.Buffers[i]; strays || b.Exposed {
+			uses = append(uses, pass.Use{Buffer: b, Bytes: affine.Everything, Writes: true})
+		}
+	}
+	if opaque || strays || pass.Prints(k) {
+		uses = append(uses, pass.Use{Buffer: unseen, Writes: true})
+	}
+	return uses
+}
+
 // add orders a use after the earlier ones of its buffer that it conflicts with. It returns those that
 // later uses must still be compared with: whatever conflicts with one that a write covers waits for that write.
 func add(earlier []use, u use) []use {
 	for _, e := range earlier {
-		if common := e.Bytes.Meet(u.Bytes); e.node != u.node && (e.Writes || u.Writes) && common.Lo <= common.Hi {
+		common := e.Bytes.Meet(u.Bytes)
+		if e.node != u.node && (e.Writes || u.Writes) && common.Lo <= common.Hi && e.gates.Within(u.gates) {
 			u.node.After = append(u.node.After, e.node)
 		}
 	}
+	if pass.IsGate(u.node) { // what must follow it has an edge already
+		return earlier
+	}
 	if u.Writes {
-		earlier = slices.DeleteFunc(earlier, func(e use) bool { return e.Bytes.Within(u.Bytes) })
+		earlier = slices.DeleteFunc(earlier, func(e use) bool { return e.gates == u.gates && e.Bytes.Within(u.Bytes) })
 	}
 	return append(earlier, u)
 }

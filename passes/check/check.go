@@ -39,7 +39,9 @@ func races(g *ir.Graph, ctx *pass.Context) {
 					race(ctx, m, n)
 				}
 			}
-			users[a.Buffer] = append(earlier, n)
+			if a.Buffer != nil {
+				users[a.Buffer] = append(earlier, n)
+			}
 		}
 	}
 }

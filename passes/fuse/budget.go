@@ -1,6 +1,8 @@
 package fuse
 
 import (
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
@@ -76,17 +78,16 @@ func (f *fuser) absorbCost(large, small *cost) {
 // fits checks the budgets that do not depend on the layout. Pointers to constant memory are passed as
 // global ones, so the device's limit on their number does not apply.
 func (f *fuser) fits(large, small *cost) *refusal {
-	var tables int64
-	for m := range large.tables {
-		tables += m.Size
-	}
-	for m := range small.tables {
-		if !large.tables[m] {
+	const pointer = 8
+	tables, values := int64(0), int64(pointer) // the zero that hides operands
+	for m := range lo.Assign(large.tables, small.tables) {
+		if m.Init != nil {
 			tables += m.Size
+		} else { // a slot, which may need padding before it
+			values += pass.RoundUp(m.Size+m.Align-1, pointer)
 		}
 	}
-	const pointer = 8 // and one more word for the zero that hides operands
-	switch params := pointer * (f.pointersOf(large, small) + 1); {
+	switch params := pointer*f.pointersOf(large, small) + values; {
 	case params > f.Target.ParamBytes:
 		return refuse("too-many-parameters", "together they need %d bytes of parameters, and the device takes %d", params, f.Target.ParamBytes)
 	case tables > f.Target.ConstantBytes:

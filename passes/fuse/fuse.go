@@ -36,6 +36,7 @@ type group struct {
 	hasMath bool
 	// epoch counts the fences before the group.
 	epoch int
+	gates pass.Gates
 
 	rank          int
 	before, after groupSet
@@ -111,7 +112,7 @@ func (f *fuser) start(graph *ir.Graph) {
 			f.users[a.Buffer]++
 		}
 	}
-	groups, epoch := map[*ir.Node]*group{}, 0
+	groups, epoch, gates := map[*ir.Node]*group{}, 0, pass.FindGates(graph)
 	for i, n := range graph.Nodes {
 		if n.Kind == ir.FenceNode {
 			epoch++
@@ -119,7 +120,7 @@ func (f *fuser) start(graph *ir.Graph) {
 		m := f.member(n, i)
 		g := &group{
 			members: []*member{m}, geometries: []geometry{m.geometry}, layout: layout{extent: n.Range},
-			footprints: map[layout]judged{}, epoch: epoch, rank: i, before: groupSet{}, after: groupSet{},
+			footprints: map[layout]judged{}, epoch: epoch, gates: gates[n], rank: i, before: groupSet{}, after: groupSet{},
 		}
 		if g.fusable() {
 			g.math, g.hasMath, g.cost = n.Kernel.Math, n.Recorded.Kind == ir.KernelNode, f.costOf(n)
@@ -142,6 +143,9 @@ func (f *fuser) costOf(n *ir.Node) cost {
 		}
 	}
 	for _, a := range n.Args {
+		if a.Buffer == nil {
+			continue
+		}
 		if c.users[a.Buffer] = 1; f.needsPointer(a.Buffer, 1) {
 			c.pointers++
 		}
@@ -223,6 +227,8 @@ func (f *fuser) compatible(large, small *group) *refusal {
 	switch {
 	case large.epoch != small.epoch:
 		return refuse("fence", "there is a fence between them")
+	case large.gates != small.gates:
+		return refuse("outside-wait", "only one of them must wait for a host task or an outside event")
 	case f.Fusions == 0:
 		return refuse("limit", "the limit on fusions has been reached")
 	case large.hasMath && small.hasMath && large.math != small.math:

@@ -11,11 +11,14 @@ import (
 // A buffer's Scope speaks of work-items and work-groups as they were recorded. So it counts only between
 // kernels that were recorded over the same range, and under a layout that keeps their ids.
 
+// isKernel reports whether the member is one: a copy or a fill has no work-items to promise anything of.
+func (m *member) isKernel() bool { return m.node.Recorded.Kind == ir.KernelNode }
+
 // promise returns the scope that the user has promised for two touches.
 func promise(x, y touch, l layout) (access.Scope, bool) {
 	g, h := x.member.geometry, y.member.geometry
 	p, q := x.member.recorded, y.member.recorded
-	if l.flat || l.spreads(g) || l.spreads(h) || p.Global != q.Global || p.Offset != q.Offset {
+	if !x.member.isKernel() || !y.member.isKernel() || l.flat || l.spreads(g) || l.spreads(h) || p.Global != q.Global || p.Offset != q.Offset {
 		return 0, false
 	}
 	switch pass.BufferOf(x.member.node, x.Mem).Scope {
@@ -35,9 +38,9 @@ func CheckPromises(g *ir.Graph, ctx *pass.Context) error {
 	for i, n := range pass.Nodes(g) {
 		promised := false
 		for _, a := range n.Args {
-			promised = promised || a.Buffer.Scope != ir.ScopeNone
+			promised = promised || a.Buffer != nil && a.Buffer.Scope != ir.ScopeNone
 		}
-		if !promised {
+		if !promised || n.Recorded.Kind != ir.KernelNode {
 			continue
 		}
 		m := f.member(n, i)

@@ -55,7 +55,7 @@ func dropUnread(g *ir.Graph) (dropped bool) {
 	pass.Rewrite(g, func(n *ir.Node) bool {
 		unread := map[*ir.Memory]bool{}
 		for i, a := range n.Args {
-			if a.Buffer.Internal && !read[a.Buffer] {
+			if a.Buffer != nil && a.Buffer.Internal && !read[a.Buffer] {
 				unread[n.Kernel.Params[i].Mem] = true
 			}
 		}
@@ -88,6 +88,7 @@ func relocateAll(g *ir.Graph, ctx *pass.Context, remark bool) (moved bool) {
 		}
 		no := relocate(b, nodes, ctx)
 		if moved = moved || no == nil; no != nil && remark {
+			ctx.Kept[b] = true
 			ctx.Remark(no.code, nodes[:1], "%s keeps its memory: %s", b.Name, no.reason)
 		}
 	}

@@ -18,6 +18,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		if n.Range.GroupSize() == 0 {
 			group(n, ctx.Target)
 		}
+		passByValue(n)
 		var zeroParam bool
 		if n.Kernel, zeroParam = sight.Hide(n.Kernel); zeroParam {
 			n.Args = append(slices.Clip(n.Args), ir.Arg{Bytes: make([]byte, 4)})
@@ -25,6 +26,36 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		return true
 	})
 	return nil
+}
+
+// passByValue makes a parameter that is passed by value of each slot.
+func passByValue(n *ir.Node) {
+	if !slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot != 0 }) {
+		return
+	}
+	params, structs, scalars := slices.Clone(n.Kernel.Params), map[*ir.Memory]*ir.Memory{}, map[*ir.Memory]int{}
+	for i, p := range params {
+		if n.Args[i].Slot == 0 {
+			continue
+		}
+		word := ir.Int(p.Mem.Size)
+		if word != ir.Void && !n.Kernel.Any(func(v *ir.Value) bool { return v.Mem == p.Mem && (v.Op != ir.OpLoad || v.Args[0].Op != ir.OpConst) }) {
+			params[i], scalars[p.Mem] = ir.Param{Name: p.Name, Type: word}, i
+		} else {
+			params[i].Mem = &ir.Memory{Name: p.Name, Space: ir.Private, Size: p.Mem.Size, Align: p.Mem.Align}
+			structs[p.Mem] = params[i].Mem
+		}
+	}
+	n.Kernel = ssa.Rewrite(n.Kernel, func(r *ssa.Rewriter, v *ir.Value) *ir.Value {
+		if i, ok := scalars[v.Mem]; ok {
+			return r.Part(v.Type, r.Emit(ir.Value{Op: ir.OpParam, Type: params[i].Type, Int: int64(i)}), v.Args[0].Int)
+		}
+		if m := structs[v.Mem]; m != nil {
+			return r.Move(v, m, r.Index(0))
+		}
+		return r.Copy(v)
+	})
+	n.Kernel.Params = params
 }
 
 // group gives a launch a local size, and rounds its range up to that under a guard.

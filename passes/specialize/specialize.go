@@ -18,18 +18,21 @@ import (
 // bufferAlign is the alignment that OpenCL guarantees: that of its largest type.
 const bufferAlign = 128
 
+func alignment(b *ir.Buffer) int64 { return (b.Start | bufferAlign) & -(b.Start | bufferAlign) }
+
 type specializer struct {
 	*pass.Context
 	memories map[*ir.Buffer]*ir.Memory
+	slots    map[int]*ir.Memory
 	marked   map[*ir.Kernel]*ir.Kernel
 	done     map[string]*ir.Node
 }
 
 // Run specializes each node that it can, and marks the others Alone.
 func Run(g *ir.Graph, ctx *pass.Context) error {
-	s := &specializer{ctx, map[*ir.Buffer]*ir.Memory{}, map[*ir.Kernel]*ir.Kernel{}, map[string]*ir.Node{}}
+	s := &specializer{ctx, map[*ir.Buffer]*ir.Memory{}, map[int]*ir.Memory{}, map[*ir.Kernel]*ir.Kernel{}, map[string]*ir.Node{}}
 	for _, b := range g.Buffers {
-		s.memories[b] = &ir.Memory{Name: b.Name, Space: ir.Global, Size: b.Size, Align: bufferAlign}
+		s.memories[b] = &ir.Memory{Name: b.Name, Space: ir.Global, Size: b.Size, Align: alignment(b)}
 	}
 	for _, n := range g.Nodes {
 		if n.Works() && !n.Alone {
@@ -55,7 +58,7 @@ func (s *specializer) node(n *ir.Node) {
 	var key strings.Builder
 	fmt.Fprintf(&key, "%d %p %v %d %d", n.Kind, n.Kernel, n.Range, n.Size, n.Element)
 	for _, a := range n.Args {
-		fmt.Fprintf(&key, " %d %x %p %d %d", a.Kind, a.Bytes, a.Buffer, a.Offset, a.Size)
+		fmt.Fprintf(&key, " %d %x %p %d %d %d", a.Kind, a.Bytes, a.Buffer, a.Offset, a.Size, a.Slot)
 	}
 	special, ok := s.done[key.String()]
 	if !ok {
@@ -127,6 +130,7 @@ type binder struct {
 	*ssa.Rewriter
 	recorded, special *ir.Node
 	memories          map[*ir.Buffer]*ir.Memory
+	slots             map[int]*ir.Memory
 	bindings          map[*ir.Memory]binding
 	scalars           map[int64]*ir.Value
 }
@@ -139,7 +143,7 @@ func (s *specializer) bind(n *ir.Node) *ir.Node {
 	k.Params = nil
 	b := &binder{
 		Rewriter: ssa.NewRewriter(ssa.New()), recorded: n, special: &ir.Node{Kernel: k, Range: n.Range},
-		memories: s.memories, bindings: map[*ir.Memory]binding{}, scalars: map[int64]*ir.Value{},
+		memories: s.memories, slots: s.slots, bindings: map[*ir.Memory]binding{}, scalars: map[int64]*ir.Value{},
 	}
 	b.special.Range.Offset = [3]int64{}
 	for i, p := range n.Kernel.Params {
@@ -151,14 +155,25 @@ func (s *specializer) bind(n *ir.Node) *ir.Node {
 	return b.special
 }
 
-// buffer returns the memory of a buffer, and gives the kernel a parameter for it if it has none.
-func (b *binder) buffer(buffer *ir.Buffer) *ir.Memory {
-	m, n := b.memories[buffer], b.special
-	if !slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == buffer }) {
-		n.Kernel.Params = append(n.Kernel.Params, ir.Param{Name: m.Name, Mem: m})
-		n.Args = append(n.Args, ir.Arg{Kind: ir.PointerArg, Buffer: buffer})
+// pass gives the kernel a parameter for a memory, if it has none.
+func (b *binder) pass(m *ir.Memory, a ir.Arg) *ir.Memory {
+	if n := b.special; !slices.ContainsFunc(n.Kernel.Params, func(p ir.Param) bool { return p.Mem == m }) {
+		n.Kernel.Params, n.Args = append(n.Kernel.Params, ir.Param{Name: m.Name, Mem: m}), append(n.Args, a)
 	}
 	return m
+}
+
+func (b *binder) buffer(buffer *ir.Buffer) *ir.Memory {
+	return b.pass(b.memories[buffer], ir.Arg{Kind: ir.PointerArg, Buffer: buffer})
+}
+
+// read returns the scalar or vector at a byte of a memory.
+func (b *binder) read(t ir.Type, m *ir.Memory, at int64) *ir.Value {
+	lanes := make([]*ir.Value, t.Lanes())
+	for l := range lanes {
+		lanes[l] = b.Load(t.Elem(), m, b.Index(at+int64(l)*t.Elem().Size()), nil)
+	}
+	return b.Op(ir.OpPack, t, lanes...)
 }
 
 func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
@@ -170,29 +185,35 @@ func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
 	case a.Kind == ir.LocalArg:
 		b.bindings[p.Mem] = binding{mem: &ir.Memory{Name: p.Name, Space: ir.Local, Size: max(a.Size, 1), Align: max(p.Mem.Align, 16)}}
 	case a.Kind == ir.LoadArg:
-		lanes, t := make([]*ir.Value, p.Type.Lanes()), p.Type.Elem()
-		for l := range lanes {
-			lanes[l] = b.Load(t, b.buffer(a.Buffer), b.Index(a.Offset+int64(l)*t.Size()), nil)
+		b.scalars[i] = b.read(p.Type, b.buffer(a.Buffer), a.Offset)
+	case a.Slot != 0:
+		if size := int64(len(a.Bytes)); b.slots[a.Slot] == nil {
+			b.slots[a.Slot] = &ir.Memory{Name: p.Name, Space: ir.Constant, Size: size, Align: min(size&-size, bufferAlign)}
 		}
-		b.scalars[i] = b.Op(ir.OpPack, p.Type, lanes...)
+		if m := b.pass(b.slots[a.Slot], a); p.Mem == nil {
+			b.scalars[i] = b.read(p.Type, m, 0)
+		} else {
+			b.structure(p.Mem, m)
+		}
 	case p.Mem == nil:
 		b.scalars[i] = b.Bytes(p.Type, a.Bytes)
 	default:
-		b.structure(p.Mem, a.Bytes)
+		table := *p.Mem
+		table.Space, table.Init = ir.Constant, a.Bytes
+		b.structure(p.Mem, &table)
 	}
 }
 
-// structure makes a table of a struct passed by value, or a private copy if the kernel may change it.
-func (b *binder) structure(m *ir.Memory, data []byte) {
-	own := *m
-	b.bindings[m] = binding{mem: &own}
+// structure has a struct passed by value read from a table, or from a private copy if the kernel may change it.
+func (b *binder) structure(m, table *ir.Memory) {
 	if !b.recorded.Kernel.Any(func(v *ir.Value) bool { return v.Mem == m && v.Op != ir.OpLoad }) {
-		own.Space, own.Init = ir.Constant, data
+		b.bindings[m] = binding{mem: table}
 		return
 	}
-	word := ir.Int(min(m.Align, 8))
+	own, word := new(*m), ir.Int(min(m.Align, 8))
+	b.bindings[m] = binding{mem: own}
 	for at := int64(0); at < m.Size; at += word.Size() {
-		b.Store(&own, b.Index(at), b.Bytes(word, data[at:]), nil)
+		b.Store(own, b.Index(at), b.read(word, table, at), nil)
 	}
 }
 

@@ -1,0 +1,2 @@
+// Package examples holds programs to copy, one in each folder. Each checks its own results.
+package examples

@@ -1,0 +1,122 @@
+package fusec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fusec/fusec/ir"
+)
+
+// A Range is the index space of a launch, in one to three dimensions. Local and Offset may be nil.
+// Without Local, a kernel that observes its work-group gets one size, the same fused and unfused.
+type Range struct{ Global, Local, Offset []int }
+
+// Items returns the range with the given global size.
+func Items(global ...int) Range { return Range{Global: global} }
+
+// In returns the range with a local size.
+func (r Range) In(local ...int) Range {
+	r.Local = local
+	return r
+}
+
+// Launch returns the command that runs a kernel. Each argument suits its parameter:
+//
+//   - for a global or constant pointer, a [Ptr] or nil;
+//   - for a local pointer, a [Local];
+//   - for a scalar, any Go number that fits it, or a [Load];
+//   - for a vector or struct, an array, slice or struct with one number for each scalar in it;
+//   - for an image or a sampler, an [*Image] or a [*Sampler].
+//
+// A [Dynamic] may stand for a value or a pointer.
+func Launch(k *Kernel, r Range, args ...any) Command {
+	c := newCommand(KernelKind)
+	if k == nil {
+		c.err = errors.New("the kernel is nil")
+		return c
+	}
+	c.what, c.kernel, c.node.Kernel = k.Name(), k, k.code
+	if len(args) != len(k.params) {
+		c.err = fmt.Errorf("it takes %d arguments, and has %d", len(k.params), len(args))
+		return c
+	}
+	// A driver may count a few bytes of its own, for which it also has room.
+	local, limit := k.limits.LocalBytes&^15, k.program.device.Info().LocalBytes
+	for i, p := range k.params {
+		value := args[i]
+		if d, ok := value.(interface{ identity() *dynamic }); ok && d.identity() != nil {
+			if c.dynamics == nil {
+				c.dynamics = map[int]*dynamic{}
+			}
+			c.dynamics[i], value = d.identity(), d.identity().first
+		}
+		a, err := c.capture(p, value)
+		if c.dynamics[i] != nil {
+			err = cmp.Or(err, changeable(p, a))
+		}
+		if err != nil {
+			c.err = fmt.Errorf("argument %d (%s): %w", i, p, err)
+			return c
+		}
+		if c.node.Args = append(c.node.Args, a); a.Kind == ir.LocalArg {
+			local += min(a.Size, limit+1)
+		}
+	}
+	for _, hidden := range k.code.Params[min(len(k.params), len(k.code.Params)):] {
+		a, _ := c.pointTo(pointer{allocation: k.program.variables[hidden.Name]}, 0)
+		c.node.Args = append(c.node.Args, a)
+	}
+	if c.node.Range, c.err = k.extent(r); c.err == nil && local > limit {
+		c.err = fmt.Errorf("it needs more than the device's %d bytes of local memory", limit)
+	}
+	return c
+}
+
+// extent checks a range against the kernel and the device, and settles the local size if that matters.
+func (k *Kernel) extent(given Range) (ir.Range, error) {
+	r := ir.Range{Dims: len(given.Global), Global: [3]int64{1, 1, 1}}
+	switch {
+	case r.Dims < 1 || r.Dims > 3:
+		return r, fmt.Errorf("a range has 1 to 3 dimensions, not %d", r.Dims)
+	case len(given.Local) != 0 && len(given.Local) != r.Dims, len(given.Offset) != 0 && len(given.Offset) != r.Dims:
+		return r, fmt.Errorf("the local size and the offset must have the global size's %d dimensions", r.Dims)
+	case slices.ContainsFunc(given.Local, func(size int) bool { return size <= 0 }):
+		return r, errors.New("a local size must be positive")
+	case len(given.Local) > 0:
+		r.Local = r.Global
+	}
+	for to, from := range map[*[3]int64][]int{&r.Global: given.Global, &r.Local: given.Local, &r.Offset: given.Offset} {
+		for d, n := range from {
+			to[d] = int64(n)
+		}
+	}
+	info, required := k.program.device.Info(), k.limits.Required
+	switch {
+	case required[0] > 0 && len(given.Local) > 0 && r.Local != required:
+		return r, fmt.Errorf("the kernel requires the local size %v", required)
+	case required[0] > 0:
+		r.Local = required
+	case len(given.Local) == 0 && k.observesGroup:
+		r.Local = pickGroup(r.Global, min(k.limits.MaxGroup, 256), info.MaxLocal)
+	}
+	for d, size := range r.Local {
+		if size > info.MaxLocal[d] || r.GroupSize() > info.MaxGroup {
+			return r, fmt.Errorf("the local size %v is more than the device's %d work-items, or its %v in each dimension",
+				r.Local[:r.Dims], info.MaxGroup, info.MaxLocal)
+		}
+	}
+	return r, r.Verify()
+}
+
+// pickGroup gives each dimension in turn the largest divisor that there is room for.
+func pickGroup(global [3]int64, room int64, limits [3]int64) (local [3]int64) {
+	for d, size := range global {
+		for local[d] = max(min(room, limits[d]), 1); size%local[d] != 0; {
+			local[d]--
+		}
+		room /= local[d]
+	}
+	return local
+}

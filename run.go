@@ -1,0 +1,119 @@
+package fusec
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/runtime"
+)
+
+// run starts the stages of a binding, each as soon as it can. The device is locked.
+// If the driver refuses a step at once, it returns both that error and the event of what was started.
+func (q *Queue) run(b *binding, g gate) (Event, error) {
+	d := q.device
+	for _, a := range b.named {
+		if err := a.usable(); err != nil {
+			return Event{}, err
+		}
+	}
+	if err := b.plan.reach(d.exposed); err != nil {
+		return Event{}, err
+	}
+	g.follows = append(g.follows, q.barrier)
+	parts := make([]*completion, len(b.plan.stages))
+	for i, st := range b.plan.stages {
+		own := gate{slices.Clip(g.needs), g.follows}
+		for _, j := range st.after {
+			own.needs = append(own.needs, parts[j])
+		}
+		parts[i] = q.startStage(b, i, own)
+	}
+	end := parts[0]
+	if len(parts) > 1 {
+		end = q.issue(nil, gate{needs: parts}, parts)
+	}
+	for i, a := range b.named {
+		if a.spent = b.plan.buffers[i].internal; b.plan.buffers[i].made {
+			a.made = end
+		}
+	}
+	if !q.outOfOrder {
+		q.barrier = end
+	}
+	e := Event{device: d, end: end, profiled: q.profiling}
+	q.open = slices.DeleteFunc(q.open, func(c *completion) bool { return c.isIssued() && (c.err == nil || c.reported.Load()) })
+	if end.issued == nil {
+		return e, end.err
+	}
+	q.open = append(q.open, end)
+	resources := []resource{q, b.plan}
+	for _, a := range b.backing {
+		if a != nil {
+			resources = append(resources, a)
+		}
+	}
+	d.hold(end, resources)
+	return e, nil
+}
+
+func (q *Queue) startStage(b *binding, i int, g gate) *completion {
+	st := b.plan.stages[i]
+	switch st.kind {
+	case ir.HostNode:
+		return onHost(func() error {
+			if err := g.pass(); err != nil {
+				return err
+			}
+			return runTask(b.version.items[st.item], b)
+		})
+	case ir.WaitNode:
+		for _, e := range b.version.items[st.item].events {
+			g.needs = append(g.needs, e.on(q.device))
+		}
+	}
+	c := q.issue(b.steps[i], g, nil)
+	if st.kind == ir.SignalNode {
+		b.signals[b.version.items[st.item].id].Store(&Event{device: q.device, end: c})
+	}
+	return c
+}
+
+// issue gives steps to the driver once a gate allows: now, with the device locked, or later, on another goroutine.
+func (q *Queue) issue(steps []runtime.Step, g gate, parts []*completion) *completion {
+	c, before := &completion{parts: parts}, g.all()
+	enqueue := func() {
+		var events []*runtime.Event
+		for _, b := range before {
+			if b.event != nil {
+				events = append(events, b.event)
+			}
+		}
+		if c.err = g.failure(); c.err != nil {
+			steps = nil // the event still comes after all before it
+		}
+		event, err := q.queue.Run(steps, events...)
+		if c.err = cmp.Or(c.err, err); err != nil {
+			_ = q.queue.Finish() // no event stands for the steps that were enqueued
+			return
+		}
+		c.event, q.last = event, event
+	}
+	if !slices.ContainsFunc(before, func(b *completion) bool { return !b.isIssued() }) && g.failure() == nil {
+		enqueue()
+		return c
+	}
+	c.issued = make(chan struct{})
+	go func() {
+		defer close(c.issued)
+		for _, b := range before {
+			if b.issued != nil {
+				<-b.issued
+			}
+		}
+		q.device.mu.Lock()
+		defer q.device.mu.Unlock()
+		enqueue()
+	}()
+	return c
+}
