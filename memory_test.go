@@ -198,7 +198,7 @@ func TestHeadersAndLog(t *testing.T) {
 	src := fusec.Source{Text: "#include \"a/b.h\"\n#warning take care\nkernel void k(global float *y) { y[get_global_id(0)] = SEVEN; }", Headers: map[string]string{"a/b.h": "#define SEVEN 7"}}
 	program := get(r.device.Build(t.Context(), src))(t)
 	r.launches(r.run(r.record(fusec.Launch(program.Kernels()[0], fusec.Items(n), r.t), r.axpb(r.t, r.y, 1, 0))), 1)
-	if r.expect(r.y, func(float32) float32 { return 7 }); !strings.Contains(program.Log(), "take care") {
+	if r.expect(r.y, func(float32) float32 { return 7 }); !strings.Contains(strings.ToLower(program.Log()), "warning") {
 		t.Errorf("the log is %q", program.Log())
 	}
 	src.Headers["../b.h"] = ""

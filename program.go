@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -116,12 +117,16 @@ func (p *Program) Log() (log string) {
 // build has the driver build the user's source, or a text made from it, with the user's options.
 func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
 	text = p.options.Prelude() + options.Line(p.source.Name) + text + "\n"
+	if strings.Contains(p.source.Text, "include") {
+		// Programs are shared by their text, and the files may have changed since another was built.
+		text += fmt.Sprintf("// %d\n", p.id)
+	}
 	if strict {
 		text = "#pragma OPENCL FP_CONTRACT OFF\n" + text
 	}
 	built, err := p.device.context.Build(text, p.options.Driver()+" -cl-kernel-arg-info")
-	if _, refused := errors.AsType[*BuildError](err); refused {
-		return nil, invalid("%s does not build: %w", p.source.Name, err)
+	if refusal, ok := errors.AsType[*BuildError](err); ok {
+		return nil, invalid("%s does not build: %w", p.source.Name, &BuildError{Log: options.Renumber(refusal.Log, text), Status: refusal.Status})
 	}
 	return built, err
 }

@@ -14,6 +14,8 @@ type Context struct {
 
 	mu       sync.Mutex
 	programs map[programKey]*Program
+	idle []*Program // those that nobody holds, oldest first
+	closed bool
 }
 
 // Open makes a context for the device.
@@ -27,4 +29,11 @@ func (d Device) Open() (*Context, error) {
 }
 
 // Close releases the context. The driver keeps it until all that was made in it has been released too.
-func (c *Context) Close() { cl.ReleaseContext.Release(c.handle) }
+func (c *Context) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.closed = true; len(c.idle) > 0; {
+		c.evict(0)
+	}
+	cl.ReleaseContext.Release(c.handle)
+}

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -38,7 +39,7 @@ func (c *Context) Build(source, options string) (*Program, error) {
 		p = &Program{context: c, key: key}
 		p.built, c.programs[key] = sync.OnceValue(p.build), p
 	}
-	p.holders++
+	p.holders, c.idle = p.holders+1, slices.DeleteFunc(c.idle, func(q *Program) bool { return q == p })
 	c.mu.Unlock()
 	if err := p.built(); err != nil {
 		p.Release()
@@ -66,15 +67,32 @@ func (p *Program) Log() string {
 	return q.text(cl.ProgramBuildLog)
 }
 
+// idlePrograms is how many programs that nobody holds are kept, in case they are asked for again.
+const idlePrograms = 64
+
 // Release gives up the caller's hold on the program.
 func (p *Program) Release() {
-	p.context.mu.Lock()
-	defer p.context.mu.Unlock()
-	if p.holders--; p.holders == 0 {
-		if delete(p.context.programs, p.key); p.handle != 0 {
-			cl.ReleaseProgram.Release(p.handle)
-		}
+	c := p.context
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p.holders--; p.holders > 0 {
+		return
 	}
+	// A failure is not kept: an included file may be mended.
+	if c.idle = append(c.idle, p); p.built() != nil || c.closed {
+		c.evict(len(c.idle) - 1)
+	} else if len(c.idle) > idlePrograms {
+		c.evict(0)
+	}
+}
+
+// evict releases an idle program. The context is locked.
+func (c *Context) evict(i int) {
+	p := c.idle[i]
+	if delete(c.programs, p.key); p.handle != 0 {
+		cl.ReleaseProgram.Release(p.handle)
+	}
+	c.idle = slices.Delete(c.idle, i, i+1)
 }
 
 // KernelNames returns the names of the program's kernels.

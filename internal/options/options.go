@@ -187,17 +187,3 @@ func (o Options) Clang() []string {
 	}
 	return args
 }
-
-// Line returns the directive that makes what follows count as the first line of a named file.
-func Line(name string) string {
-	clean := strings.Map(func(r rune) rune {
-		switch {
-		case r == '\\':
-			return '/'
-		case r == '"' || r < ' ':
-			return '_'
-		}
-		return r
-	}, name)
-	return "#line 1 \"" + clean + "\"\n"
-}

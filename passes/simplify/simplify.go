@@ -89,6 +89,8 @@ func (f *folder) visit(v *ir.Value) *ir.Value {
 		return f.comparison(v)
 	case !v.Type.IsInt() || !v.Op.Pure() || v.Op == ir.OpConst:
 		return f.Copy(v)
+	case v.Op == ir.OpAdd && v.Args[0].Op == ir.OpPhi && v.Args[0].Args[1] == v:
+		return f.Copy(v) // a phi keeps its own step, by which it is known to be a counter
 	}
 	form := f.analysis.Form(v)
 	if form.IsConst() {
