@@ -13,6 +13,7 @@ demo: setup
 test:
 	@scripts/setup test
 	go test -timeout 30m ./...
+	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads' .
 
 bench: setup
 	go test ./bench -run '^$$' -bench . -benchtime 1x -timeout 60m

@@ -159,7 +159,8 @@ func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan,
 	}
 	p, err := newPlan(ctx, v.device, &s, set.strict)
 	if err == nil {
-		report.Launches = p.report.Launches
+		// The copies that fusec adds were not recorded.
+		report.Launches, report.Commands = p.report.Launches, report.Commands-lo.CountBy(v.named, func(a *allocation) bool { return a.aside })
 		p.report = report
 	}
 	return p, err

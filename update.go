@@ -95,9 +95,6 @@ func (x *Executable) reshape(old *version, changes []Change) (*version, error) {
 		if err := nodes[c.node.index].change(c); err != nil {
 			return nil, c.node.fault(invalidError{err})
 		}
-		if err := nodes[c.node.index].check(x.device); err != nil {
-			return nil, err
-		}
 	}
 	if nodes == nil {
 		v := *old

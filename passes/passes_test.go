@@ -236,6 +236,8 @@ func TestRefusals(t *testing.T) {
 	r.launch("lockstep", 4096, 32, "a")
 	r.launch("lockstep", 4096, 64, "b")
 	r.run(nil).launches(2, "ranges")
+	r.Nodes[0].Range = ir.Range{Dims: 2, Global: [3]int64{64, 64, 1}, Local: [3]int64{8, 8, 1}}
+	r.run(nil).launches(2, "ranges")
 
 	r.Nodes = nil
 	r.launch("inc", 1<<20, 0, "a", "b")

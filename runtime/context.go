@@ -14,8 +14,8 @@ type Context struct {
 
 	mu       sync.Mutex
 	programs map[programKey]*Program
-	idle []*Program // those that nobody holds, oldest first
-	closed bool
+	idle     []*Program // those that nobody holds, oldest first
+	closed   bool
 }
 
 // Open makes a context for the device.

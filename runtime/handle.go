@@ -46,6 +46,8 @@ func (c *Context) AdoptMemory(handle uintptr) (*Memory, int64, error) {
 		return nil, 0, q.err
 	case cl.Handle(context) != c.handle || kind != cl.MemObjectBuffer || parent != 0:
 		return nil, 0, errors.New("the memory is of another context, or is an image or a sub-buffer")
+	case q.number(cl.MemHostPtr)%128 != 0:
+		return nil, 0, errors.New("the host memory behind it is not aligned to 128 bytes, as a driver's own is")
 	}
 	return &Memory{handle: cl.Handle(handle)}, size, cl.RetainMemObject.Call(handle)
 }

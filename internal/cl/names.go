@@ -46,6 +46,7 @@ const (
 	MemObjectImage3D       = 0x10f2
 	MemType                = 0x1100
 	MemSize                = 0x1102
+	MemHostPtr             = 0x1103
 	MemContext             = 0x1106
 	MemAssociatedMemObject = 0x1107
 

@@ -100,6 +100,7 @@ func (f *fuser) member(n *ir.Node, index int) *member {
 	m.geometry = geometry{extent: n.Range, active: n.Range.Global, local: m.recorded.Local, origin: m.recorded.Offset}
 	if m.geometry.bound() {
 		m.geometry.active, m.geometry.resizable = pass.Active(f.Analyze(n.Kernel, n.Range), n.Kernel), resizable(n.Kernel)
+		m.geometry.rigid = n.Kernel.Any(pass.Rigid)
 	}
 	return m
 }

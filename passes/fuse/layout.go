@@ -15,8 +15,8 @@ type geometry struct {
 	active [3]int64
 	// local and origin are the local size and the offset with which it was recorded.
 	local, origin [3]int64
-	// resizable is set if its work-groups may be parts of larger ones.
-	resizable bool
+	// rigid is set if its work-groups must keep their very shape, and resizable if they may be parts of larger ones.
+	rigid, resizable bool
 }
 
 func (g geometry) bound() bool { return g.extent.GroupSize() > 0 }
@@ -139,7 +139,7 @@ func inARow(all []geometry, groupSize int64) (layout, bool) {
 		switch {
 		case size == 0:
 			items = max(items, g.extent.Items())
-		case size > groupSize || size < groupSize && !g.resizable:
+		case size > groupSize || size < groupSize && !g.resizable || g.rigid && g.extent.Local[0] != size:
 			return layout{}, false
 		default:
 			each := groupSize / size
