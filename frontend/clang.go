@@ -57,6 +57,8 @@ func runClang(ctx context.Context, src Source, opts options.Options) (string, er
 		"-x", "cl", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-o", "-", "-w",
 		"-g", // for source lines, and the C types of parameters
 		"-cl-kernel-arg-info",
+		// Newer clangs refuse what drivers only warn of.
+		"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
 		"-fgnu89-inline", // or -O0 leaves out the bodies of plain inline functions
 		"-Xclang", "-finclude-default-header",
 	}, opts.Clang()...)

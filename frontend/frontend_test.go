@@ -59,7 +59,7 @@ func TestEachKernelIsReadOrRefusedByItself(t *testing.T) {
 	const text = `
 		int outside(int x);
 		int down(int x) { return x ? down(x - 1) : 0; }
-		kernel void plain(global int *a) { a[0] = 1; }
+		kernel void plain(global int *a) { global uint2 *loosely = a; loosely->y = 1; }
 		kernel void image(read_only image2d_t in, global float4 *a) { a[0] = read_imagef(in, (int2)(0, 0)); }
 		kernel void assembly(global int *a) { __asm__ volatile(""); }
 		kernel void undefined(global int *a) { a[0] = outside(1); }

@@ -21,6 +21,9 @@ type Context struct {
 // Open makes a context for the device.
 func (d Device) Open() (*Context, error) {
 	defer cl.RestoreSignals()
+	if d.Platform == "Oclgrind" { // it corrupts its memory if two programs are built at once
+		cl.Serialize()
+	}
 	handle, err := cl.CreateContext.Create(0, 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)
 	if err != nil {
 		return nil, err

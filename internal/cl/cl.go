@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -111,8 +112,7 @@ var Load = sync.OnceValue(func() error {
 //
 //go:uintptrescapes
 func (f *Function) Call(args ...uintptr) error {
-	status, _, _ := purego.SyscallN(f.address, args...)
-	return f.check(int32(status))
+	return f.check(int32(f.Result(args...)))
 }
 
 // Create is Call for a function that returns an object, and gives its status through a last argument.
@@ -123,12 +123,24 @@ func (f *Function) Create(args ...uintptr) (Handle, error) {
 	defer pin.Unpin()
 	status := new(int32)
 	pin.Pin(status)
-	handle, _, _ := purego.SyscallN(f.address, append(args, uintptr(unsafe.Pointer(status)))...)
+	handle := f.Result(append(args, uintptr(unsafe.Pointer(status)))...)
 	return Handle(handle), f.check(*status)
 }
 
+var (
+	serial atomic.Bool
+	turn   sync.Mutex
+)
+
+// Serialize makes all later calls take turns, for a driver that is not thread-safe.
+func Serialize() { serial.Store(true) }
+
 // Result calls a function that gives no status, and returns its result.
 func (f *Function) Result(args ...uintptr) uintptr {
+	if serial.Load() {
+		turn.Lock()
+		defer turn.Unlock()
+	}
 	result, _, _ := purego.SyscallN(f.address, args...)
 	return result
 }

@@ -45,7 +45,8 @@ func Oclgrind(t *testing.T, test string, flags ...string) (output, report string
 	}
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), os.Args[0], append([]string{"-test.run=^" + test + "$"}, flags...)...)
-	cmd.Env = append(os.Environ(), "OCL_ICD_VENDORS="+dir, "OCL_ICD_FILENAMES=", "FUSEC_DEVICE=Oclgrind", "OCLGRIND_DATA_RACES=1", "OCLGRIND_MAX_ERRORS=5")
+	cmd.Env = append(os.Environ(), "OCL_ICD_VENDORS="+dir, "OCL_ICD_FILENAMES=", "FUSEC_DEVICE=Oclgrind",
+		"OCLGRIND_DATA_RACES=1", "OCLGRIND_MAX_ERRORS=5", "OCLGRIND_CONSTANT_MEM_SIZE=16777216")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err = cmd.Run()
 	return stdout.String(), buildNoise.ReplaceAllString(stderr.String(), ""), err
