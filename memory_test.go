@@ -46,7 +46,7 @@ func TestInternalForOneGraph(t *testing.T) {
 		g := r.record(r.axpb(r.x, t, 2, 0), r.axpb(t, y, 3, 1))
 		r.ok(fusec.MarkInternal(g, t, n))
 		r.fails(fusec.MarkInternal(g, arena, 2), fusec.ErrInvalid, "overlaps")
-		if got := r.run(g, mode).Internalized; len(got) != pick(1, 0) || got != nil && len(got) > 0 && got[0].Name != "arena[4:2404]" {
+		if got := r.run(g, mode).Internalized; len(got) != pick(1, 0) || len(got) > 0 && got[0].Name != "arena[4:2404]" {
 			r.Errorf("internalized %v", got)
 		}
 		r.expect(y, sixTimesPlusOne)

@@ -138,8 +138,7 @@ func (v *version) set(d *dynamic, value any) error {
 		!slices.ContainsFunc(v.nodes, func(n item) bool { return slices.ContainsFunc(n.choices, uses) }) {
 		return invalid("no node of the executable has the dynamic argument")
 	}
-	others := slices.DeleteFunc(slices.Clone(v.values), func(a assignment) bool { return a.dynamic == d })
-	v.values = append(others, assignment{d, value})
+	v.values = append(slices.DeleteFunc(slices.Clone(v.values), func(a assignment) bool { return a.dynamic == d }), assignment{d, value})
 	return v.assign(assignment{d, value})
 }
 
