@@ -77,15 +77,15 @@ func (c *Command) capturePointer(p param, value any) (ir.Arg, error) {
 	if at == (pointer{}) {
 		return ir.Arg{Kind: ir.NullArg}, nil
 	}
-	target := builtinType(strings.TrimSuffix(p.Type, "*"))
+	target := strings.TrimSuffix(p.Type, "*")
 	if p.resolved.Target != nil {
-		target = *p.resolved.Target
+		target = p.resolved.Target.Name
 	}
-	if t, ok := number.TypeNamed(target.Name); ok && at.offset%t.Size() != 0 {
+	if t, ok := number.TypeNamed(target); ok && at.offset%t.Size() != 0 {
 		return ir.Arg{}, fmt.Errorf("byte %d of its buffer is not aligned for a %s", at.offset, t)
 	}
 	a, err := c.pointTo(at, 0)
-	return a, errors.Join(err, sameLanes(element, target.Name))
+	return a, errors.Join(err, sameLanes(element, target))
 }
 
 // sameLanes catches the likes of a Ptr[float64] for a float pointer. Bytes and structs go with anything.

@@ -26,7 +26,7 @@ func (d *Device) Handles() (context, device uintptr) { return d.context.Handles(
 // AdoptQueue returns a Queue for an in-order cl_command_queue of the device's context. Work that waits
 // for a host task or an outside event reaches that queue only when it can run.
 func (d *Device) AdoptQueue(handle uintptr) (*Queue, error) {
-	return (&Queue{device: d}).start(func() (*runtime.Queue, error) {
+	return (&Queue{device: d}).attach(func() (*runtime.Queue, error) {
 		q, err := d.context.AdoptQueue(handle)
 		if err != nil {
 			return nil, invalid("adopting a queue: %w", err)

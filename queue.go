@@ -40,10 +40,10 @@ func (d *Device) NewQueue(opts ...QueueOption) (*Queue, error) {
 	for _, opt := range opts {
 		opt(q)
 	}
-	return q.start(func() (*runtime.Queue, error) { return d.context.NewQueue(q.profiling) })
+	return q.attach(func() (*runtime.Queue, error) { return d.context.NewQueue(q.profiling) })
 }
 
-func (q *Queue) start(open func() (*runtime.Queue, error)) (*Queue, error) {
+func (q *Queue) attach(open func() (*runtime.Queue, error)) (*Queue, error) {
 	d := q.device
 	err := d.locked(func() (err error) {
 		if q.queue, err = open(); err == nil {

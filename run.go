@@ -20,19 +20,7 @@ func (q *Queue) run(b *binding, g gate) (Event, error) {
 	if err := b.plan.reach(d.exposed); err != nil {
 		return Event{}, err
 	}
-	g.follows = append(g.follows, q.barrier)
-	parts := make([]*completion, len(b.plan.stages))
-	for i, st := range b.plan.stages {
-		own := gate{slices.Clip(g.needs), g.follows}
-		for _, j := range st.after {
-			own.needs = append(own.needs, parts[j])
-		}
-		parts[i] = q.startStage(b, i, own)
-	}
-	end := parts[0]
-	if len(parts) > 1 {
-		end = q.issue(nil, gate{needs: parts}, parts)
-	}
+	end := q.start(b, g)
 	for i, a := range b.named {
 		if a.spent = b.plan.buffers[i].internal; b.plan.buffers[i].made {
 			a.made = end
@@ -55,6 +43,26 @@ func (q *Queue) run(b *binding, g gate) (Event, error) {
 	}
 	d.hold(end, resources)
 	return e, nil
+}
+
+func (q *Queue) start(b *binding, g gate) *completion {
+	onQueue := func(c *completion) bool { return c == nil || c.issued == nil && c.event == q.last }
+	if len(b.plan.stages) == 1 && b.plan.stages[0].kind == ir.KernelNode && onQueue(q.barrier) &&
+		!slices.ContainsFunc(g.follows, func(c *completion) bool { return !onQueue(c) }) {
+		return q.issue(b.steps[0], gate{needs: g.needs}, nil) // the usual run, which the driver's queue orders by itself
+	}
+	if g.follows = append(slices.Clone(g.follows), q.barrier); len(b.plan.stages) == 1 {
+		return q.startStage(b, 0, g)
+	}
+	parts := make([]*completion, len(b.plan.stages))
+	for i, st := range b.plan.stages {
+		own := gate{slices.Clip(g.needs), g.follows}
+		for _, j := range st.after {
+			own.needs = append(own.needs, parts[j])
+		}
+		parts[i] = q.startStage(b, i, own)
+	}
+	return q.issue(nil, gate{needs: parts}, parts)
 }
 
 func (q *Queue) startStage(b *binding, i int, g gate) *completion {
@@ -82,25 +90,8 @@ func (q *Queue) startStage(b *binding, i int, g gate) *completion {
 // issue gives steps to the driver once a gate allows: now, with the device locked, or later, on another goroutine.
 func (q *Queue) issue(steps []runtime.Step, g gate, parts []*completion) *completion {
 	c, before := &completion{parts: parts}, g.all()
-	enqueue := func() {
-		var events []*runtime.Event
-		for _, b := range before {
-			if b.event != nil {
-				events = append(events, b.event)
-			}
-		}
-		if c.err = g.failure(); c.err != nil {
-			steps = nil // the event still comes after all before it
-		}
-		event, err := q.queue.Run(steps, events...)
-		if c.err = cmp.Or(c.err, err); err != nil {
-			_ = q.queue.Finish() // no event stands for the steps that were enqueued
-			return
-		}
-		c.event, q.last = event, event
-	}
 	if !slices.ContainsFunc(before, func(b *completion) bool { return !b.isIssued() }) && g.failure() == nil {
-		enqueue()
+		q.enqueue(c, steps, before)
 		return c
 	}
 	c.issued = make(chan struct{})
@@ -113,7 +104,28 @@ func (q *Queue) issue(steps []runtime.Step, g gate, parts []*completion) *comple
 		}
 		q.device.mu.Lock()
 		defer q.device.mu.Unlock()
-		enqueue()
+		c.err = g.failure()
+		q.enqueue(c, steps, before)
 	}()
 	return c
+}
+
+// enqueue completes c by giving steps to the driver. If c has failed, it gives none, but still makes an
+// event that comes after all before it.
+func (q *Queue) enqueue(c *completion, steps []runtime.Step, before []*completion) {
+	var events []*runtime.Event
+	for _, b := range before {
+		if b.event != nil {
+			events = append(events, b.event)
+		}
+	}
+	if c.err != nil {
+		steps = nil
+	}
+	event, err := q.queue.Run(steps, events...)
+	if c.err = cmp.Or(c.err, err); err != nil {
+		_ = q.queue.Finish() // no event stands for the steps that were enqueued
+		return
+	}
+	c.event, q.last = event, event
 }

@@ -3,8 +3,6 @@ package ir
 import (
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -21,19 +19,23 @@ type Word struct {
 var (
 	signaturePattern = regexp.MustCompile(`^(\w+)\((.*)\)$`)
 	parameterPattern = regexp.MustCompile(`^("(?:[^"\\]|\\.)*"|\*?\w+)(?:,|$)`)
-	typePattern      = regexp.MustCompile(`^(?:atomic_)?u?(bool|char|short|int|long|half|float|double)(2|3|4|8|16)?$`)
 	cNames           = []string{"void", "bool", "char", "short", "int", "long", "half", "float", "double"}
 )
 
 // TypeNamed returns the type with an OpenCL name such as "uint" or "float4", or Void if there is none.
-func TypeNamed(name string) Type {
-	m := typePattern.FindStringSubmatch(name)
-	if m == nil {
-		return Void
+func TypeNamed(name string) Type { return typesByName[strings.TrimPrefix(name, "atomic_")] }
+
+var typesByName = func() map[string]Type {
+	types := map[string]Type{"bool": Bool}
+	for t := I8; t <= F64; t++ {
+		for _, lanes := range []int{1, 2, 3, 4, 8, 16} {
+			if types[t.Vector(lanes).C()] = t.Vector(lanes); t.IsInt() {
+				types["u"+t.Vector(lanes).C()] = t.Vector(lanes)
+			}
+		}
 	}
-	lanes, _ := strconv.Atoi(m[2])
-	return Type(slices.Index(cNames, m[1])).Vector(max(lanes, 1))
-}
+	return types
+}()
 
 // C returns the OpenCL name of t, taking an integer as signed.
 func (t Type) C() string {
