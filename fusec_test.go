@@ -357,6 +357,15 @@ func TestRejectedCodeFallsBackToItsParts(t *testing.T) {
 	}
 }
 
+func TestEqualGraphsOnOtherMemoryGetTheSameCode(t *testing.T) {
+	r := newRig(t)
+	first := r.finalize(r.pair()).Source()
+	r.x, r.y = get(fusec.Alloc[float32](r.device, n))(t), get(fusec.Alloc[float32](r.device, n))(t)
+	if again := r.finalize(r.pair()).Source(); again != first {
+		t.Errorf("got\n%s\nand then\n%s", first, again)
+	}
+}
+
 func TestFinalizeOptions(t *testing.T) {
 	r := newRig(t)
 	if got := r.run(r.pair(), fusec.FuseLimit(0)).Launches; got != 2 {

@@ -143,18 +143,22 @@ func resident() float64 {
 	return float64(pages * os.Getpagesize() / 1024)
 }
 
-// BenchmarkMemory reports how much memory grows over many rounds, after as many to warm up.
+// BenchmarkMemory reports how much memory grows over many rounds, after three times as many to warm up.
 func BenchmarkMemory(b *testing.B) {
 	growth := func(s small, rounds int, round func(i int)) {
 		var host float64
+		var before, after goruntime.MemStats
 		var device int64
-		for range 2 {
+		for range 4 {
 			host, device = resident(), s.device.Allocated()
+			goruntime.ReadMemStats(&before)
 			for i := range rounds {
 				round(i)
 			}
 		}
 		s.ReportMetric(resident()-host, "host-KiB")
+		goruntime.ReadMemStats(&after)
+		s.ReportMetric((float64(after.HeapAlloc)-float64(before.HeapAlloc))/1024, "go-heap-KiB")
 		s.ReportMetric(float64(s.device.Allocated()-device), "device-bytes")
 	}
 	b.Run("replays", func(b *testing.B) {

@@ -25,7 +25,9 @@ func (g *generator) layOut(k *ir.Kernel) *ir.Kernel {
 	g.objects, g.indexed = map[*ir.Memory]*object{}, map[*ir.Value]bool{}
 	stray := k.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem == nil })
 	for i, m := range k.Memories() {
-		g.objects[m] = &object{name: fmt.Sprintf("%s_%d", identifier(m.Name), i), aliased: stray || m.Size == 0, written: stray}
+		// A serial number in a name would make equal kernels differ, and each be built anew.
+		name := identifier(strings.TrimRight(m.Name, "0123456789"))
+		g.objects[m] = &object{name: fmt.Sprintf("%s_%d", name, i), aliased: stray || m.Size == 0, written: stray}
 	}
 	for _, p := range k.Params {
 		if p.Mem != nil && p.Mem.Space == ir.Private {
