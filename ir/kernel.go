@@ -84,7 +84,7 @@ type Value struct {
 	Int   int64
 	Mem   *Memory
 	Name  string
-	// Sight has a digit for each of Args: how little a driver could tell about that operand in the
+	// Sight has a character for each of Args: how little a driver could tell about that operand in the
 	// kernel as written. A driver may round differently once it can tell more, so generated code
 	// hides such an operand again. It is empty where that cannot matter.
 	Sight string

@@ -131,7 +131,13 @@ func (g *graph) results(x *fusec.Executable) map[string][]byte {
 		}
 	}
 	for run := 1; run <= 2; run++ {
-		if run == 2 {
+		if run == 2 && g.changes != nil {
+			// The changed graph may read what the first run left in internal memory, which nobody may rely on.
+			for _, b := range g.buffers {
+				if b.internal && b.first != nil {
+					g.must(b.memory.Write(g.t.Context(), b.first))
+				}
+			}
 			g.must(x.Update(g.t.Context(), g.changes...))
 		}
 		_, err := g.queue.Submit(x)

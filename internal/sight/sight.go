@@ -22,6 +22,28 @@ const (
 	nothing   = '3'
 )
 
+// A driver may divide by multiplying, and then contract that product with a sum, even with contraction off.
+// So a sum's Sight says instead, of each operand, whether it is to be hidden should it become a quotient.
+const (
+	apart = 'a'
+	asIs  = '-'
+)
+
+func isSum(v *ir.Value) bool { return v.Op == ir.OpFAdd || v.Op == ir.OpFSub || v.Op == ir.OpMulAdd }
+
+// mayBeProduct reports whether the driver may compute v by a multiplication that the code does not show.
+func mayBeProduct(v *ir.Value) bool {
+	for v.Op == ir.OpFNeg || v.Op == ir.OpPart {
+		v = v.Args[0]
+	}
+	direct := func(v *ir.Value) bool {
+		return v.Op == ir.OpFDiv || v.Op == ir.OpCall && !slices.Contains(exact, v.Callee())
+	}
+	return direct(v) || v.Op == ir.OpSelect && slices.ContainsFunc(v.Args[1:], direct)
+}
+
+func hasLevels(v *ir.Value) bool { return v.Sight != "" && v.Sight[0] != apart && v.Sight[0] != asIs }
+
 // exact lists the built-ins whose result is the same however it is computed.
 var exact = []string{"fabs", "copysign", "floor", "ceil", "trunc", "rint", "round", "fma", "select", "vload_half"}
 
@@ -47,6 +69,8 @@ func sensitive(v *ir.Value, relaxed bool) bool {
 // needsHiding reports whether an operand of v that has become plainer could change v's result.
 func needsHiding(v *ir.Value, i int) bool {
 	switch x := v.Args[i]; {
+	case v.Sight[i] == apart:
+		return mayBeProduct(x)
 	case v.Op >= ir.OpDivS && v.Op <= ir.OpRemU:
 		return i == 1 && x.Op == ir.OpConst && !ssa.SafeDivisor(x)
 	case v.Op != ir.OpCall && x.Type.IsInt():
@@ -122,15 +146,22 @@ func (l *levels) derive(v, loop *ir.Value) byte {
 
 // Mark returns k with a Sight on each sensitive operation. Under relaxed math, all arithmetic is sensitive.
 func Mark(k *ir.Kernel, relaxed bool) *ir.Kernel {
-	marked := func(v *ir.Value) bool { return v.Sight != "" || sensitive(v, relaxed) }
+	marked := func(v *ir.Value) bool { return hasLevels(v) || sensitive(v, relaxed) }
 	l := measure(k, marked)
 	return ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
-		if old.Sight != "" || !marked(old) {
+		if old.Sight != "" || !marked(old) && !isSum(old) {
 			return r.Copy(old)
 		}
 		v := r.Draft(old)
-		for _, a := range old.Args {
-			v.Sight += string(l.of(a))
+		for i, a := range old.Args {
+			switch {
+			case marked(old):
+				v.Sight += string(l.of(a))
+			case mayBeProduct(a) || old.Op == ir.OpMulAdd && i < 2:
+				v.Sight += string(asIs)
+			default:
+				v.Sight += string(apart)
+			}
 		}
 		return r.Emit(v)
 	})
@@ -150,7 +181,7 @@ func DriverDecides(v *ir.Value) bool {
 // Hide returns k with the operands hidden that have become plainer than their Sight. If there are any,
 // the kernel has one more parameter, an I32 that must be zero.
 func Hide(k *ir.Kernel) (_ *ir.Kernel, zeroParam bool) {
-	l := measure(k, func(v *ir.Value) bool { return v.Sight != "" })
+	l := measure(k, hasLevels)
 	hidden := ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
 		if strings.Trim(old.Sight, string(constant)) == "" {
 			return r.Copy(old)
