@@ -59,6 +59,10 @@ func (p *Program) newKernel(name string) (*Kernel, error) {
 	return k, err
 }
 
+// localBytes returns how much of the device's local memory a kernel takes. A driver may count a few bytes
+// of its own, for which it also has room.
+func localBytes(limits runtime.Limits) int64 { return limits.LocalBytes &^ 15 }
+
 // Name returns the kernel's name.
 func (k *Kernel) Name() string { return k.code.Name }
 

@@ -42,8 +42,7 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 		c.err = fmt.Errorf("it takes %d arguments, and has %d", len(k.params), len(args))
 		return c
 	}
-	// A driver may count a few bytes of its own, for which it also has room.
-	local, limit := k.limits.LocalBytes&^15, k.program.device.Info().LocalBytes
+	local, limit := localBytes(k.limits), k.program.device.Info().LocalBytes
 	for i, p := range k.params {
 		value := args[i]
 		if d, ok := value.(interface{ identity() *dynamic }); ok && d.identity() != nil {

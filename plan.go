@@ -284,7 +284,7 @@ func (p *planner) makeKernel(l *launch) (err error) {
 		p.strays = append(p.strays, l.kernel)
 	}
 	limits, err := l.kernel.Limits()
-	if l.unit.user == nil && limits.LocalBytes&^15 > p.device.Info().LocalBytes {
+	if l.unit.user == nil && localBytes(limits) > p.device.Info().LocalBytes {
 		return cmp.Or(err, errors.New("it needs more local memory than the device has"))
 	}
 	return err

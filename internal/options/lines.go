@@ -34,8 +34,8 @@ func Renumber(log, source string) string {
 		raw, _ := strconv.Atoi(rawPlace.FindStringSubmatch(place)[1])
 		file, line := "<kernel>", 1
 		for _, text := range lines[:min(max(raw-1, 0), len(lines))] {
-			if line++; directive.MatchString(text) {
-				m := directive.FindStringSubmatch(text)
+			line++
+			if m := directive.FindStringSubmatch(text); m != nil {
 				line, _ = strconv.Atoi(m[1])
 				file = cmp.Or(m[2], file)
 			}
