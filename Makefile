@@ -10,6 +10,8 @@ demo: setup
 	go run ./cmd/fusec verify bench/workloads/chain.yaml --set n=1000003
 	go run ./cmd/fusec bench bench/workloads/chain.yaml --set n=16777216
 
+# The tests keep their entries out of the user's own cache.
+test: export FUSEC_CACHE := $(CURDIR)/.tools/cache
 test:
 	@scripts/setup test
 	go test -timeout 30m ./...

@@ -63,7 +63,7 @@ func TestCases(t *testing.T) {
 }
 
 func TestWorkloads(t *testing.T) {
-	small := map[string]string{"n": "100003", "w": "203", "h": "117", "rows": "67", "cols": "1000", "groups": "8"}
+	small := map[string]string{"n": "100003", "w": "203", "h": "117", "rows": "67", "cols": "1000", "groups": "8", "d": "11"}
 	paths, _ := filepath.Glob("bench/workloads/*.yaml")
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -103,8 +103,11 @@ func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
 			case "default-fp":
 				opts = nil
 			case "set":
-				name, value, _ := strings.Cut(c[3], ":")
-				set = map[string]string{name: value}
+				set = map[string]string{}
+				for pair := range strings.SplitSeq(c[3], ",") {
+					name, value, _ := strings.Cut(pair, ":")
+					set[name] = value
+				}
 			default:
 				conditions = append(conditions, c[1:])
 			}

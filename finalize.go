@@ -29,10 +29,10 @@ type Hook func(*ir.Graph) error
 
 type settings struct {
 	passes.Options
-	strict, updatable bool
-	nodes             []*Node // those that are observed,
-	observed          []int   // and their ids
-	before, after     []Hook
+	strict, updatable, tune bool
+	nodes                   []*Node // those that are observed,
+	observed                []int   // and their ids
+	before, after           []Hook
 }
 
 // An Option changes what [Graph.Finalize] does.
@@ -93,12 +93,20 @@ func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, erro
 	return x, nil
 }
 
-// makePlan runs the hooks and the passes, again without the commands of any code that the driver rejects.
+// makePlan runs the hooks and the passes.
 func makePlan(ctx context.Context, v *version, set settings) (*plan, error) {
 	s := v.snapshot()
 	if err := s.apply(set.before, v); err != nil {
 		return nil, err
 	}
+	if set.tune && set.Mode != Never {
+		return s.tuned(ctx, v, set)
+	}
+	return s.plan(ctx, v, set)
+}
+
+// plan runs the passes, again without the commands of any code that the driver rejects.
+func (s *snapshot) plan(ctx context.Context, v *version, set settings) (*plan, error) {
 	var remarks []ir.Remark
 	for {
 		p, err := s.attempt(ctx, v, set)
@@ -147,7 +155,7 @@ func (s *snapshot) isolate(commands []int) (changed bool) {
 // attempt works on a copy of the snapshot.
 func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan, error) {
 	s.graph = s.graph.Clone()
-	report, err := passes.Run(ctx, s.graph, set.Options)
+	report, err := s.transform(ctx, v.device, set.Options)
 	if fault, ok := errors.AsType[*ir.GraphError](err); ok {
 		fault.Commands = v.ids(fault.Commands)
 		return nil, invalid("%w", err)

@@ -242,7 +242,7 @@ func (p *planner) buildAll(ctx context.Context) error {
 			}
 			if u.user != nil {
 				u.built, err = u.user.build(p.strict, u.Source)
-			} else if u.built, err = p.device.context.Build(u.Source, u.Options); err != nil {
+			} else if u.built, err = p.device.buildGenerated(u.Program); err != nil {
 				err = &rejection{u.node, err}
 			}
 			return err

@@ -121,10 +121,11 @@ func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
 		// Programs are shared by their text, and the files may have changed since another was built.
 		text += fmt.Sprintf("// %d\n", p.id)
 	}
+	flags := p.options.Driver() + " -cl-kernel-arg-info"
 	if strict {
-		text = "#pragma OPENCL FP_CONTRACT OFF\n" + text
+		text, flags = "#pragma OPENCL FP_CONTRACT OFF\n"+text, flags+options.Strict(p.device.Info().Target)
 	}
-	built, err := p.device.context.Build(text, p.options.Driver()+" -cl-kernel-arg-info")
+	built, err := p.device.context.Build(text, flags)
 	if refusal, ok := errors.AsType[*BuildError](err); ok {
 		return nil, invalid("%s does not build: %w", p.source.Name, &BuildError{Log: options.Renumber(refusal.Log, text), Status: refusal.Status})
 	}

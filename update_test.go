@@ -59,13 +59,14 @@ func TestWhatAProofRestsOnIsPlannedAgain(t *testing.T) {
 			r.ok(x.Update(r.Context(), by.To(shift)))
 			r.submit(x)
 			r.expect(r.y, func(i float32) float32 { return float32(2 * ((int(i) + shift) % n)) })
-			r.launches(x.Report(), pick(1+shift/300, 2))
+			r.launches(x.Report(), pick(1, 2))
 		}
 		r.planned(plans, 2)
 
 		r.ok(x.Update(r.Context(), to.To(r.x))) // a new overlap
 		r.submit(x)
 		r.expect(r.x, func(i float32) float32 { return float32(2 * ((int(i) + 300) % n)) })
+		r.launches(x.Report(), 2)
 		r.planned(plans, 3)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -54,11 +55,14 @@ func Generate(k *ir.Kernel, opts Options) Program {
 	}
 	out.WriteString(g.body.String() + "}\n")
 
-	options := strings.TrimSpace("-w " + k.Math) // a driver may print warnings where the user sees them
+	flags := strings.TrimSpace("-w " + k.Math) // a driver may print warnings where the user sees them
 	if k.Std != "" {
-		options += " -cl-std=" + k.Std
+		flags += " -cl-std=" + k.Std
 	}
-	return Program{Name: g.name, Source: out.String(), Options: options}
+	if opts.Strict {
+		flags += options.Strict(opts.Target)
+	}
+	return Program{Name: g.name, Source: out.String(), Options: flags}
 }
 
 type generator struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,18 +44,23 @@ func findClang() (string, error) {
 	return "", ErrNoClang
 }
 
-// runClang returns the source as LLVM IR in text.
-func runClang(ctx context.Context, src Source, opts options.Options) (string, error) {
+// An invocation is clang, with its arguments and its input.
+type invocation struct {
+	clang, input string
+	args         []string
+}
+
+func newInvocation(src Source, opts options.Options) (invocation, error) {
 	clang, err := findClang()
 	if err != nil {
-		return "", err
+		return invocation{}, err
 	}
 	macros, err := deviceMacros(src, opts)
 	if err != nil {
-		return "", err
+		return invocation{}, err
 	}
 	args := append([]string{
-		"-x", "cl", "-target", "spir64", "-O0", "-S", "-emit-llvm", "-o", "-", "-w",
+		"-x", "cl", "-target", "spir64", "-O0", "-o", "-", "-w",
 		"-g", // for source lines, and the C types of parameters
 		"-cl-kernel-arg-info",
 		// Newer clangs refuse what drivers only warn of.
@@ -65,11 +71,16 @@ func runClang(ctx context.Context, src Source, opts options.Options) (string, er
 	if src.NoDouble {
 		args = append(args, "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")
 	}
+	return invocation{clang, macros + opts.Prelude() + options.Line(src.Name) + src.Text, args}, nil
+}
+
+// run returns what clang prints, given the flags that say what to make.
+func (c invocation) run(ctx context.Context, flags ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, clangTimeout, fmt.Errorf("clang took more than %v", clangTimeout))
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, clang, append(args, "-")...)
-	cmd.Stdin = strings.NewReader(macros + opts.Prelude() + options.Line(src.Name) + src.Text)
+	cmd := exec.CommandContext(ctx, c.clang, slices.Concat(c.args, flags, []string{"-"})...)
+	cmd.Stdin = strings.NewReader(c.input)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		if ctx.Err() != nil {
@@ -80,7 +91,7 @@ func runClang(ctx context.Context, src Source, opts options.Options) (string, er
 				return "", fmt.Errorf("clang: %s", strings.TrimSpace(line))
 			}
 		}
-		return "", fmt.Errorf("running %s: %w", clang, err)
+		return "", fmt.Errorf("running %s: %w", c.clang, err)
 	}
 	return stdout.String(), nil
 }

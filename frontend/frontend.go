@@ -66,14 +66,37 @@ func Compile(ctx context.Context, src Source) (p Program, _ error) {
 	if err != nil {
 		return p, err
 	}
-	text, err := runClang(ctx, src, opts)
+	p, err = translate(ctx, src, opts, opts)
 	if newer := opts; err != nil && strings.Contains(err.Error(), "program scope variable") && opts.Std <= "CL1.2" {
 		newer.Std = "CL2.0"
-		text, err = runClang(ctx, src, newer)
+		return translate(ctx, src, opts, newer)
 	}
+	return p, err
+}
+
+// translate has clang read a source with the options that it needs for that, unless the result is in the cache.
+func translate(ctx context.Context, src Source, opts, needed options.Options) (Program, error) {
+	clang, err := newInvocation(src, needed)
 	if err != nil {
-		return p, err
+		return Program{}, err
 	}
+	entry := clang.entry(ctx, src.Options)
+	if p, ok := load(entry); ok {
+		return p, nil
+	}
+	text, err := clang.run(ctx, "-S", "-emit-llvm")
+	if err != nil {
+		return Program{}, err
+	}
+	p, err := importModule(text, opts)
+	// An included file may have been saved again meanwhile.
+	if err == nil && entry == clang.entry(ctx, src.Options) {
+		store(entry, p)
+	}
+	return p, err
+}
+
+func importModule(text string, opts options.Options) (p Program, _ error) {
 	code, meta := rewrite(text)
 	var module *llvm.Module
 	unparsed := attempt(func() {

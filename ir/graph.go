@@ -162,8 +162,9 @@ func (e *CycleError) Error() string {
 
 // Sort puts Nodes in an order in which each comes after those it waits for.
 // A list that is in such an order already stays as it is.
-func (g *Graph) Sort() error {
-	index := g.index()
+func (g *Graph) Sort() error { return g.sort(g.index()) }
+
+func (g *Graph) sort(index map[*Node]int) error {
 	sorted := true
 	for i, n := range g.Nodes {
 		for _, before := range n.After {

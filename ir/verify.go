@@ -9,14 +9,18 @@ import (
 
 // Verify checks that the graph has no cycle, that each command's arguments suit it,
 // and that each kernel is well formed.
-func (g *Graph) Verify() error {
+func (g *Graph) Verify() error { return g.VerifyBut(map[*Kernel]bool{}) }
+
+// VerifyBut is Verify, but for the kernels in a set, to which it adds the others.
+func (g *Graph) VerifyBut(verified map[*Kernel]bool) error {
 	if slices.Contains(g.Nodes, nil) || slices.Contains(g.Buffers, nil) {
 		return errors.New("the graph lists a nil node or buffer")
 	}
-	if len(g.index()) != len(g.Nodes) {
+	index := g.index()
+	if len(index) != len(g.Nodes) {
 		return errors.New("the graph lists a node twice")
 	}
-	if err := (&Graph{Nodes: g.Nodes}).Sort(); err != nil {
+	if err := (&Graph{Nodes: g.Nodes}).sort(index); err != nil {
 		return err
 	}
 	buffers := map[*Buffer]bool{}
@@ -26,10 +30,9 @@ func (g *Graph) Verify() error {
 		}
 		buffers[b] = true
 	}
-	verified := map[*Kernel]bool{nil: true}
 	for i, n := range g.Nodes {
 		var err error
-		if !verified[n.Kernel] {
+		if n.Kernel != nil && !verified[n.Kernel] {
 			verified[n.Kernel] = true
 			err = n.Kernel.Verify()
 		}

@@ -19,6 +19,8 @@ import (
 	"github.com/fusec/fusec/passes/fuse"
 	"github.com/fusec/fusec/passes/internalize"
 	"github.com/fusec/fusec/passes/launch"
+	"github.com/fusec/fusec/passes/recompute"
+	"github.com/fusec/fusec/passes/serialize"
 	"github.com/fusec/fusec/passes/specialize"
 )
 
@@ -42,13 +44,17 @@ var table = []entry{
 	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}},
 	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}},
 	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}},
+	// A producer is what is left of a group once its own intermediates are gone.
+	{name: "recompute", run: recompute.Run, needs: []string{"internalize"}},
+	{name: "kept", run: internalize.Finish, needs: []string{"recompute"}},
 	// Internalizing changes which memory a barrier must fence.
-	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"internalize"}},
+	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}},
 	// A kernel that has lost its last barrier may be regrouped.
 	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}},
+	{name: "serialize", run: serialize.Run, needs: []string{"coarsen"}},
 	// Arrays that share memory would seem to conflict.
 	{name: "share-local", run: barrier.ShareLocal, needs: []string{"kernel-barriers"}},
-	{name: "revert", run: specialize.Revert, needs: []string{"coarsen"}, unfused: true},
+	{name: "revert", run: specialize.Revert, needs: []string{"serialize"}, unfused: true},
 	// No pass may fold what this one hides.
 	{name: "launch", run: launch.Run, needs: []string{"revert", "share-local"}},
 }
@@ -63,6 +69,9 @@ const (
 	Never              // check the graph, and run each command from its own source
 )
 
+// A Choice is a way to fuse and to tile that tuning may try.
+type Choice = pass.Choice
+
 // Options control a run of the pipeline. Only Target is required.
 type Options struct {
 	Target ir.Target
@@ -72,6 +81,8 @@ type Options struct {
 	// Require makes it an error for commands to be left in more than one launch, other than by a fence,
 	// a host task or an outside event.
 	Require bool
+	// Choice overrides the cost model.
+	Choice Choice
 	// Observe, if not nil, is shown the graph after each pass. It must not change it.
 	Observe func(pass string, took time.Duration, g *ir.Graph)
 }
@@ -95,7 +106,8 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 	if t := opts.Target; min(t.MaxGroup, t.MaxLocal[0], t.MaxLocal[1], t.MaxLocal[2]) < 1 {
 		return Report{}, fmt.Errorf("the target %q has no work-group limits", t.Name)
 	}
-	if err := g.Verify(); err != nil {
+	verified := map[*ir.Kernel]bool{} // no pass changes a kernel in place
+	if err := g.VerifyBut(verified); err != nil {
 		return Report{}, err
 	}
 	for i, n := range g.Nodes {
@@ -106,7 +118,7 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 	if err := g.Sort(); err != nil {
 		return Report{}, err
 	}
-	state := &pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Kept: map[*ir.Buffer]bool{}}
+	state := &pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Choice: opts.Choice, Kept: map[*ir.Buffer]bool{}}
 	if opts.Limit != nil {
 		state.Fusions = max(*opts.Limit, 0)
 	}
@@ -119,7 +131,7 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 			return Report{}, err
 		}
 		start := time.Now()
-		if err := p.apply(g, state); err != nil {
+		if err := p.apply(g, state, verified); err != nil {
 			return Report{}, err
 		}
 		if opts.Observe != nil {
@@ -134,7 +146,7 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 	return report, nil
 }
 
-func (p entry) apply(g *ir.Graph, state *pass.Context) (err error) {
+func (p entry) apply(g *ir.Graph, state *pass.Context, verified map[*ir.Kernel]bool) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("fusec has a fault: the pass %s panicked: %v", p.name, r)
@@ -143,7 +155,7 @@ func (p entry) apply(g *ir.Graph, state *pass.Context) (err error) {
 	if err := p.run(g, state); err != nil {
 		return err
 	}
-	if err := g.Verify(); err != nil {
+	if err := g.VerifyBut(verified); err != nil {
 		return fmt.Errorf("fusec has a fault: the pass %s broke the graph: %w", p.name, err)
 	}
 	return nil

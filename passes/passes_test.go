@@ -34,18 +34,19 @@ func TestTableOrder(t *testing.T) {
 // A recorder makes an in-order graph of the kernels in some source.
 type recorder struct {
 	ir.Graph
-	t       *testing.T
+	t       testing.TB
 	kernels []frontend.Kernel
+	named   map[string]*ir.Buffer
 }
 
 const inc = "kernel void inc(global const float *a, global float *b) { b[get_global_id(0)] = a[get_global_id(0)] + 1; }\n"
 
-func record(t *testing.T, source string) *recorder {
+func record(t testing.TB, source string) *recorder {
 	program, err := frontend.Compile(t.Context(), frontend.Source{Name: "k.cl", Text: inc + source})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &recorder{t: t, kernels: program.Kernels}
+	return &recorder{t: t, kernels: program.Kernels, named: map[string]*ir.Buffer{}}
 }
 
 // launch adds a launch. A string names a buffer of 16 MiB, which is internal if the name starts with t.
@@ -67,16 +68,16 @@ func (r *recorder) launch(name string, global, local int64, args ...any) {
 }
 
 func (r *recorder) buffer(name string) *ir.Buffer {
-	if i := slices.IndexFunc(r.Buffers, func(b *ir.Buffer) bool { return b.Name == name }); i >= 0 {
-		return r.Buffers[i]
+	if r.named[name] == nil {
+		r.named[name] = &ir.Buffer{Name: name, Size: 16 << 20, Internal: name[0] == 't'}
+		r.Buffers = append(r.Buffers, r.named[name])
 	}
-	r.Buffers = append(r.Buffers, &ir.Buffer{Name: name, Size: 16 << 20, Internal: name[0] == 't'})
-	return r.Buffers[len(r.Buffers)-1]
+	return r.named[name]
 }
 
 type outcome struct {
 	Report
-	t    *testing.T
+	t    testing.TB
 	code string
 }
 

@@ -25,7 +25,6 @@ type Device struct {
 	MemoryBytes   int64    `json:"memory_bytes"`
 	MaxAllocBytes int64    `json:"max_alloc_bytes"`
 	Extensions    []string `json:"extensions"`
-	CPU           bool     `json:"cpu"`
 	// SVM is set if the device has shared virtual memory.
 	SVM bool `json:"svm"`
 	// Usual is set if the device is little-endian with 64-bit addresses, as the front end takes it to be.
@@ -113,10 +112,10 @@ func Devices() ([]Device, error) {
 func describe(id cl.Handle) (Device, error) {
 	q := about(cl.GetDeviceInfo, id)
 	p := about(cl.GetPlatformInfo, cl.Handle(q.number(cl.DevicePlatform)))
-	kind := q.number(cl.DeviceType)
+	kind := q.number(cl.DeviceType) & (cl.DeviceTypeGPU | cl.DeviceTypeCPU)
 	d := Device{
 		Target: ir.Target{
-			Name: q.text(cl.DeviceName), GPU: kind&(cl.DeviceTypeGPU|cl.DeviceTypeCPU) == cl.DeviceTypeGPU,
+			Name: q.text(cl.DeviceName), GPU: kind == cl.DeviceTypeGPU, CPU: kind == cl.DeviceTypeCPU,
 			ComputeUnits: q.number(cl.DeviceMaxComputeUnits),
 			MaxGroup:     q.number(cl.DeviceMaxWorkGroupSize), MaxLocal: q.sizes(cl.DeviceMaxWorkItemSizes),
 			LocalBytes: q.number(cl.DeviceLocalMemSize), ConstantBytes: q.number(cl.DeviceMaxConstantBufferSize),
@@ -124,15 +123,16 @@ func describe(id cl.Handle) (Device, error) {
 		},
 		Platform: p.text(cl.PlatformName), Version: q.text(cl.DeviceVersion), Driver: q.text(cl.DriverVersion),
 		MemoryBytes: q.number(cl.DeviceGlobalMemSize), MaxAllocBytes: q.number(cl.DeviceMaxMemAllocSize),
-		Extensions: strings.Fields(q.text(cl.DeviceExtensions)), CPU: kind&cl.DeviceTypeCPU != 0,
-		Usual: q.number(cl.DeviceAddressBits) == 64 && q.number(cl.DeviceEndianLittle) != 0,
-		id:    id,
+		Extensions: strings.Fields(q.text(cl.DeviceExtensions)),
+		Usual:      q.number(cl.DeviceAddressBits) == 64 && q.number(cl.DeviceEndianLittle) != 0,
+		id:         id,
 	}
 	newer := about(cl.GetDeviceInfo, id) // a device before OpenCL 2.0 refuses this
 	d.SVM = newer.number(cl.DeviceSVMCapabilities) != 0 && cl.SVMAlloc.Present()
 	if q.number(cl.DeviceSingleFPConfig)&cl.FPFMA != 0 {
 		d.FMA = append(d.FMA, ir.F32)
 	}
+	d.ExactDivision = q.number(cl.DeviceSingleFPConfig)&cl.FPExactDivision != 0
 	if slices.Contains(d.Extensions, "cl_khr_fp64") { // which requires it
 		d.FMA = append(d.FMA, ir.F64)
 	}

@@ -28,16 +28,23 @@ type Program struct {
 	holders int // guarded by the context's lock
 	built   func() error
 	handle  cl.Handle
+	refused bool
 }
 
 // Build returns a program, which the caller must Release. Source that the driver refuses gives a [*BuildError].
 func (c *Context) Build(source, options string) (*Program, error) {
+	return c.BuildFrom(nil, source, options)
+}
+
+// BuildFrom is Build, given what [Program.Binary] gave for the same source, or nil. A program that comes from
+// a binary may not know its kernels' parameters.
+func (c *Context) BuildFrom(binary []byte, source, options string) (*Program, error) {
 	key := programKey{source, options}
 	c.mu.Lock()
 	p := c.programs[key]
 	if p == nil {
 		p = &Program{context: c, key: key}
-		p.built, c.programs[key] = sync.OnceValue(p.build), p
+		p.built, c.programs[key] = sync.OnceValue(func() error { return p.build(binary) }), p
 	}
 	p.holders, c.idle = p.holders+1, slices.DeleteFunc(c.idle, func(q *Program) bool { return q == p })
 	c.mu.Unlock()
@@ -48,13 +55,25 @@ func (c *Context) Build(source, options string) (*Program, error) {
 	return p, nil
 }
 
-func (p *Program) build() (err error) {
+// Refused reports whether the driver did not take the binary that it was given, and built the source instead.
+func (p *Program) Refused() bool { return p.refused }
+
+func (p *Program) build(binary []byte) (err error) {
 	defer cl.RestoreSignals()
-	c, source := p.context, cl.Text(p.key.source)
-	if p.handle, err = cl.CreateProgramWithSource.Create(uintptr(c.handle), 1, uintptr(unsafe.Pointer(&source)), 0); err != nil {
+	if len(binary) > 0 {
+		if p.refused = !p.load(binary); !p.refused {
+			return nil
+		}
+	}
+	source := cl.Text(p.key.source)
+	if p.handle, err = cl.CreateProgramWithSource.Create(uintptr(p.context.handle), 1, uintptr(unsafe.Pointer(&source)), 0); err != nil {
 		return err
 	}
-	err = cl.BuildProgram.Call(uintptr(p.handle), 1, uintptr(unsafe.Pointer(&c.Device.id)), uintptr(unsafe.Pointer(cl.Text(p.key.options))), 0, 0)
+	return p.compile()
+}
+
+func (p *Program) compile() error {
+	err := cl.BuildProgram.Call(uintptr(p.handle), 1, uintptr(unsafe.Pointer(&p.context.Device.id)), uintptr(unsafe.Pointer(cl.Text(p.key.options))), 0, 0)
 	if errors.Is(err, cl.BuildProgramFailure) || errors.Is(err, cl.InvalidBuildOptions) {
 		return &BuildError{Log: p.Log(), Status: err}
 	}

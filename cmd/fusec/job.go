@@ -18,10 +18,10 @@ import (
 
 // flags are those that every command on a graph has.
 type flags struct {
-	mode, device          string
-	set, inputs           []string
-	strict, json, require bool
-	limit                 int
+	mode, device                string
+	set, inputs                 []string
+	strict, json, require, tune bool
+	limit                       int
 }
 
 // graphCommand returns a command that takes one graph file.
@@ -43,6 +43,7 @@ func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *j
 	add.StringVar(&f.device, "device", "", "an index, gpu, cpu or part of a name (default $FUSEC_DEVICE, else the best GPU, else a CPU)")
 	add.BoolVar(&f.json, "json", false, "print one JSON object, and nothing else")
 	add.BoolVar(&f.require, "require-fusion", false, "fail, with the reasons, if more than one launch is left between fences")
+	add.BoolVar(&f.tune, "tune", false, "time several ways to fuse and tile, unfused among them, and remember the fastest")
 	add.IntVar(&f.limit, "fuse-limit", -1, "stop after `N` fusions, to bisect a fault")
 	return c
 }
@@ -80,6 +81,9 @@ func (f *flags) open(c *cobra.Command, path string) (_ *job, err error) {
 	if f.require {
 		j.options = append(j.options, fusec.RequireFusion())
 	}
+	if f.tune {
+		j.options = append(j.options, fusec.Tune())
+	}
 	if f.limit >= 0 {
 		j.options = append(j.options, fusec.FuseLimit(f.limit))
 	}
@@ -115,6 +119,11 @@ func (j *job) finalize(ctx context.Context) (_ *fusec.Executable, r report, err 
 	}
 	if j.queue, err = j.device.NewQueue(); err != nil {
 		return nil, r, err
+	}
+	if j.tune { // which runs the kernels, on copies of their inputs
+		if err := j.file.Initialize(ctx); err != nil {
+			return nil, r, err
+		}
 	}
 	start := time.Now()
 	x, err := j.finalizeWith(ctx, j.options...)

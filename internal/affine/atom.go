@@ -189,8 +189,16 @@ func (s *Space) Substitute(with map[*Atom]Form) *Mapper {
 }
 
 // Import returns a Mapper into s that gives each atom a new copy, independent of all others.
-func (s *Space) Import() *Mapper {
-	return s.mapper(func(a *Atom) Form { return s.New(a.Kind, a.Interval, a.Tag) })
+func (s *Space) Import() *Mapper { return s.ImportWith(nil) }
+
+// ImportWith is Import, but for the given atoms, which it replaces with forms of s.
+func (s *Space) ImportWith(with map[*Atom]Form) *Mapper {
+	return s.mapper(func(a *Atom) Form {
+		if f, ok := with[a]; ok {
+			return f
+		}
+		return s.New(a.Kind, a.Interval, a.Tag)
+	})
 }
 
 func (s *Space) mapper(leaf func(*Atom) Form) *Mapper {

@@ -40,6 +40,7 @@ var (
 	CreateBuffer            = function("clCreateBuffer")
 	ReleaseMemObject        = function("clReleaseMemObject")
 	CreateProgramWithSource = function("clCreateProgramWithSource")
+	CreateProgramWithBinary = function("clCreateProgramWithBinary")
 	BuildProgram            = function("clBuildProgram")
 	GetProgramInfo          = function("clGetProgramInfo")
 	GetProgramBuildInfo     = function("clGetProgramBuildInfo")

@@ -25,8 +25,9 @@ const (
 	DeviceVersion               = 0x102f
 	DeviceExtensions            = 0x1030
 
-	FPDenorm = 1 << 0
-	FPFMA    = 1 << 5
+	FPDenorm        = 1 << 0
+	FPExactDivision = 1 << 7
+	FPFMA           = 1 << 5
 
 	DevicePlatform        = 0x1031
 	DeviceSVMCapabilities = 0x1053
@@ -56,6 +57,8 @@ const (
 	ProfilingCommandStart       = 0x1282
 	ProfilingCommandEnd         = 0x1283
 
+	ProgramBinarySizes = 0x1165
+	ProgramBinaries    = 0x1166
 	ProgramKernelNames = 0x1168
 	ProgramBuildLog    = 0x1183
 

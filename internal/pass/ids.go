@@ -1,7 +1,10 @@
 package pass
 
 import (
+	"slices"
+
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -83,14 +86,14 @@ func Active(a *access.Analysis, k *ir.Kernel) (box [3]int64) {
 		}
 		when := a.When(v)
 		for d := 0; d < 3 && when != affine.False; d++ {
-			box[d] = max(box[d], highest(a.Global[d], when)+1)
+			box[d] = max(box[d], Highest(a.Global[d], when)+1)
 		}
 	}
 	return box
 }
 
-// highest returns a bound on an id, given a condition.
-func highest(id affine.Form, when *affine.Cond) int64 {
+// Highest returns a bound on an id, given a condition.
+func Highest(id affine.Form, when *affine.Cond) int64 {
 	high := id.Const
 	for _, t := range id.Terms {
 		high += t.Times * when.Narrow(t.Atom).Hi
@@ -101,4 +104,13 @@ func highest(id affine.Form, when *affine.Cond) int64 {
 		}
 	}
 	return high
+}
+
+// Transposes reports whether a kernel has an access that runs along dimension 1, and far apart along dimension 0.
+func Transposes(a *access.Analysis) bool {
+	return !a.Global[1].IsConst() && slices.ContainsFunc(a.Accesses(), func(x *access.Access) bool {
+		across, known := a.Step(x.Offset)
+		down := omega.Abs(x.Offset.Coefficient(a.Global[1].Terms[0].Atom))
+		return x.Space() == ir.Global && known && down > 0 && down <= 16 && omega.Abs(across) > 64
+	})
 }

@@ -3,9 +3,9 @@ package pass
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
-	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -17,6 +17,7 @@ type Context struct {
 	Always bool
 	// Fusions is the number of fusions that may still be made; a negative number is no limit.
 	Fusions int
+	Choice  Choice
 
 	Prover  access.Prover
 	Remarks []ir.Remark
@@ -25,8 +26,17 @@ type Context struct {
 	// Traffic is the bytes that the graph reads of buffers that are not internal, plus those that it writes.
 	Traffic int64
 
-	said     map[[2]string]bool
-	analyses map[launch]*access.Analysis
+	said    map[[2]string]bool
+	answers map[any]any
+}
+
+// A Choice overrides the cost model, so that tuning can time what that would not pick. Zeros leave it be.
+type Choice struct {
+	// Depth is the most producers that one launch recomputes; a negative number is none.
+	Depth int
+	// Lanes and Rows bound the width and the height of a work-item's tile; with negative Rows there are no tiles.
+	// Lanes also counts for work-groups that work together; on a CPU, a negative number leaves them to the driver.
+	Lanes, Rows int64
 }
 
 type launch struct {
@@ -36,14 +46,21 @@ type launch struct {
 
 // Analyze returns the one analysis of a kernel over a range.
 func (c *Context) Analyze(k *ir.Kernel, r ir.Range) *access.Analysis {
-	if c.analyses == nil {
-		c.analyses = map[launch]*access.Analysis{}
+	return Once(c, launch{k, r}, func() *access.Analysis { return access.Analyze(k, r) })
+}
+
+// Once returns the answer to a question, which it works out only the first time that it is asked. Each kind of
+// question has a type of its own. Since a loop of commands shares its kernels, it then costs as one trip does.
+func Once[Q comparable, A any](c *Context, question Q, answer func() A) A {
+	if known, ok := c.answers[question]; ok {
+		return known.(A)
 	}
-	key := launch{k, r}
-	if c.analyses[key] == nil {
-		c.analyses[key] = access.Analyze(k, r)
+	found := answer()
+	if c.answers == nil {
+		c.answers = map[any]any{}
 	}
-	return c.analyses[key]
+	c.answers[question] = found
+	return found
 }
 
 // Accesses returns the accesses of a specialized node.
@@ -73,6 +90,16 @@ func (c *Context) add(r ir.Remark, nodes []*ir.Node) {
 		r.Commands = append(r.Commands, n.Commands...)
 	}
 	c.said[key], c.Remarks = true, append(c.Remarks, r)
+}
+
+// Retract takes back the remarks for which f is true.
+func (c *Context) Retract(f func(ir.Remark) bool) { c.Remarks = slices.DeleteFunc(c.Remarks, f) }
+
+var andMore = regexp.MustCompile(` and \d+ more$`)
+
+// Label returns that of a launch that does several commands, given that of the first node in it.
+func Label(first string, commands int) string {
+	return fmt.Sprintf("%s and %d more", andMore.ReplaceAllString(first, ""), commands-1)
 }
 
 // Describe says what an access of a node does, and where.
@@ -111,34 +138,18 @@ func Rewrite(g *ir.Graph, f func(n *ir.Node) (gain bool)) {
 			first = outcome{n, f(n)}
 			done[key] = first
 		}
-		if n.Kernel, n.Range, n.Args = first.node.Kernel, first.node.Range, first.node.Args; first.gain {
+		if ok && first.node.Kernel != n.Kernel {
+			Become(n, first.node.Kernel)
+			for i, a := range first.node.Args {
+				if a.Slot != Varies {
+					n.Args[i] = a
+				}
+			}
+		}
+		if n.Range = first.node.Range; first.gain {
 			n.Recorded = nil
 		}
 	}
-}
-
-// BufferOf returns the buffer that is a memory of a specialized node, or nil for the kernel's own memory.
-func BufferOf(n *ir.Node, m *ir.Memory) *ir.Buffer {
-	if m.Space != ir.Global {
-		return nil
-	}
-	return n.Args[slices.IndexFunc(n.Kernel.Params, func(p ir.Param) bool { return p.Mem == m })].Buffer
-}
-
-// DropUnused removes the parameters of a specialized node that its kernel no longer uses.
-func DropUnused(n *ir.Node) {
-	used := map[*ir.Memory]bool{}
-	for v := range ir.Walk(n.Kernel.Body) {
-		used[v.Mem] = true
-	}
-	k, args := ssa.WithBody(n.Kernel, n.Kernel.Body), n.Args
-	k.Params, n.Args = nil, nil
-	for i, p := range n.Kernel.Params {
-		if used[p.Mem] {
-			k.Params, n.Args = append(k.Params, p), append(n.Args, args[i])
-		}
-	}
-	n.Kernel = k
 }
 
 // OwnBytes returns the size of the memory that a kernel declares in a space.
@@ -170,6 +181,14 @@ func ObservesGroup(k *ir.Kernel) bool {
 	return Bound(k) || k.Any(func(v *ir.Value) bool {
 		return v.Op == ir.OpLocalID || v.Op == ir.OpGroupID || v.Op == ir.OpLocalSize || v.Op == ir.OpNumGroups
 	})
+}
+
+// HasMath reports whether a specialized node's floating-point options count. Those of copies and fills do not.
+func HasMath(n *ir.Node) bool {
+	if n.Recorded != nil {
+		return n.Recorded.Kind == ir.KernelNode
+	}
+	return n.Kernel.Math != "" || n.Kernel.Any(func(v *ir.Value) bool { return v.Type.Elem().IsFloat() })
 }
 
 // Prints reports whether a kernel calls printf.

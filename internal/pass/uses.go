@@ -1,6 +1,8 @@
 package pass
 
 import (
+	"slices"
+
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/affine"
@@ -17,6 +19,14 @@ type Use struct {
 // Uses returns what a node touches, its reads first. One that is not specialized may read and write all
 // of each buffer that it is given.
 func (c *Context) Uses(n *ir.Node) []Use {
+	type question launch
+	if Specialized(n) {
+		return Once(c, question{n.Kernel, n.Range}, func() []Use { return c.findUses(n) })
+	}
+	return c.findUses(n)
+}
+
+func (c *Context) findUses(n *ir.Node) []Use {
 	var reads, writes []Use
 	add := func(b *ir.Buffer, bytes affine.Interval, read, write bool) {
 		if b == nil {
@@ -38,5 +48,5 @@ func (c *Context) Uses(n *ir.Node) []Use {
 			add(a.Buffer, affine.Everything, true, true)
 		}
 	}
-	return lo.Uniq(append(reads, writes...))
+	return slices.Clip(lo.Uniq(append(reads, writes...)))
 }

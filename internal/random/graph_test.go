@@ -33,6 +33,7 @@ type graph struct {
 	g, w, n    int
 	buffers    []*buffer
 	written    []place
+	last       call
 	outOfOrder bool
 	// changes are made after the first run.
 	changes []fusec.Change
@@ -140,8 +141,12 @@ func (g *graph) extent(k kernel) (r fusec.Range, count, size int) {
 		r = fusec.Items(among(g, "items", g.n, g.w, 8*g.g, 2*g.g)).In(g.g)
 	case groups:
 		r = fusec.Items(g.n).In(size)
-	case fewGroups:
-		r = fusec.Items(among(g, "items", g.n, g.w)).In(size)
+	case rows:
+		r = fusec.Items(h * size).In(size)
+	case ownRows:
+		r = fusec.Items(h)
+	case fewGroups, stridedSum:
+		r = fusec.Items(among(g, "items", g.n, g.w, g.w, 2*g.g)).In(size)
 	case tiles:
 		r = fusec.Items(g.w, h).In(size, 1)
 	}
@@ -150,11 +155,32 @@ func (g *graph) extent(k kernel) (r fusec.Range, count, size int) {
 
 func (g *graph) launch() fusec.Command {
 	k := among(g, "kernel", g.library.kernels...)
+	if last := g.last; last.kernel.stencil && !g.chance(3, "no more sweeps") {
+		// Back and forth between two buffers, or on to a third.
+		if g.chance(3, "third") {
+			last.a = g.place(last.a.scalar, false, last.out, last.b)
+		}
+		if last.a.buffer != last.b.buffer || last.a.window != last.b.window {
+			return g.launchWith(call{last.kernel, last.out, last.b, last.a})
+		}
+	}
 	a, b := g.place(k.types[0], true), g.place(k.types[1], true)
 	out := a
 	if !k.inPlace || a.scalar != k.types[2] || b.buffer == a.buffer && b.window == a.window || !g.chance(2, "in place") {
 		out = g.place(k.types[2], false, a, b)
 	}
+	return g.launchWith(call{k, a, b, out})
+}
+
+// A call is a kernel with its pointers.
+type call struct {
+	kernel    kernel
+	a, b, out place
+}
+
+func (g *graph) launchWith(c call) fusec.Command {
+	k, a, b, out := c.kernel, c.a, c.b, c.out
+	g.last = c
 	moved := out // where out may point later
 	if out != a {
 		moved.offset = 1
@@ -218,8 +244,11 @@ func (g *graph) transfer() fusec.Command {
 // record draws the commands.
 func (g *graph) record() *fusec.Graph {
 	g.g = among(g, "g", 8, 32, 1, 4)
-	g.w = g.g * among(g, "groups in a row", 3, 1, 4, 5)
+	g.w = g.g * among(g, "groups in a row", 3, 1, 4, 5, 3, 4, 37)
 	g.n = g.w * among(g, "rows", 13, 4, 24, 37)
+	if g.n > 8192 {
+		g.n = 4 * g.w
+	}
 	g.t.Logf("n=%d w=%d", g.n, g.w)
 	var opts []fusec.QueueOption
 	if g.outOfOrder = g.chance(4, "out of order"); g.outOfOrder {

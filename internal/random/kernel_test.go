@@ -25,6 +25,8 @@ type kernel struct {
 	shape        shape
 	// inPlace is set if a is read only where out is written, so that the two may be the same.
 	inPlace bool
+	// stencil is set if it is worth running again on its own result.
+	stencil bool
 }
 
 // A shape is how a kernel gets its indices from its range.
@@ -35,15 +37,19 @@ const (
 	offsetLine
 	plane
 	cube
-	strided   // a grid-stride loop
-	groups    // whole work-groups of g, with barriers
-	fewGroups // the same, each taking several tiles in turn
-	tiles     // whole work-groups of g by 1, in two dimensions
+	strided    // a grid-stride loop
+	groups     // whole work-groups of g, with barriers
+	fewGroups  // the same, each taking several tiles in turn
+	tiles      // whole work-groups of g by 1, in two dimensions
+	rows       // a work-group of g for each row of w
+	ownRows    // a work-item for each row
+	stridedSum // work-groups of g that sum in a grid-stride loop
 )
 
 type writer struct {
 	*rand.Rand
 	kernel
+	space string // of b
 }
 
 func (w *writer) pick(choices ...string) string { return choices[w.IntN(len(choices))] }
@@ -102,6 +108,15 @@ func (w *writer) store(index, value string) string {
 
 // compute returns statements that make a new x from x and y.
 func (w *writer) compute() string {
+	for {
+		// PoCL's compiler may never end on source that has both a barrier and a jump into a loop.
+		if text := w.anyComputation(); w.shape < groups || !strings.Contains(text, "goto") {
+			return text
+		}
+	}
+}
+
+func (w *writer) anyComputation() string {
 	return w.pick(
 		"x = x * y + alpha;", "x = x + y;", "x = x * y;", "x = alpha * x - y;", "x = x / (fabs(y) + alpha);", "x = x / alpha + y / g;",
 		"x = sqrt(fabs(x)); x += y;", "x = 1 / (fabs(x) + 1) + y;", "x = exp(-fabs(x)) * y;", "x = pow(fabs(x) + 1, alpha) - y;",
@@ -119,6 +134,9 @@ func (w *writer) compute() string {
 
 // elementwise returns the work of one i.
 func (w *writer) elementwise(leave string) string {
+	if w.shape != offsetLine && w.IntN(4) == 0 || w.shape == plane && w.IntN(3) == 0 {
+		return w.neighbours()
+	}
 	to, from, other := w.distinct(), w.anywhere(), w.anywhere()
 	if w.IntN(3) == 0 {
 		from, w.inPlace = to, true
@@ -148,11 +166,59 @@ func (w *writer) elementwise(leave string) string {
 			return "vstore4(clamp(vload4(i, a).wzyx * alpha + 1, -9.0f, 9.0f), i, out);"
 		}
 	case 7:
-		if w.types[0] == "float" && w.types[1] == "float" && !strings.Contains(w.source, "constant") {
+		if w.types[0] == "float" && w.types[1] == "float" && w.space == "global" {
 			return fmt.Sprintf("global const float *p = i %% 3 ? a : b; float x = p[%s]; %s", from, w.store(to, "x * alpha"))
 		}
 	}
 	return read(from) + " " + w.store(to, "x")
+}
+
+// neighbours returns the work of one i that reads the cells round its own.
+func (w *writer) neighbours() string {
+	w.stencil, w.types[2] = true, w.types[0]
+	edge, sum := w.pick("clamp", "wrap", "keep", "skip", "zero"), "0"
+	for range 2 + w.IntN(2) {
+		dx, dy := w.IntN(3)-1, w.IntN(3)-1
+		at := w.load(0, fmt.Sprintf("i + %d * w + %d", dy, dx))
+		switch edge {
+		case "clamp":
+			at = w.load(0, fmt.Sprintf("clamp(cy + %d, 0, h - 1) * w + clamp(cx + %d, 0, w - 1)", dy, dx))
+		case "wrap":
+			at = w.load(0, fmt.Sprintf("(cy + h + %d) %% h * w + (cx + w + %d) %% w", dy, dx))
+		case "zero":
+			at = fmt.Sprintf("((uint)(cx + %d) < w && (uint)(cy + %d) < h ? %s : 0)", dx, dy, at)
+		}
+		sum = fmt.Sprintf("%s * 0.5f + %s", sum, at)
+	}
+	const border = "cx == 0 || cy == 0 || cx == w - 1 || cy == h - 1"
+	work := fmt.Sprintf("float x = %s, y = %s; %s %s", sum, w.load(1, w.own()), w.pick("x *= alpha;", "x = x / 3 + y;", w.compute()), w.store("i", "x"))
+	switch edge {
+	case "keep":
+		work = fmt.Sprintf("if (%s) { %s } else { %s }", border, w.store("i", w.load(0, "i")), work)
+	case "skip":
+		work = fmt.Sprintf("if (!(%s)) { %s }", border, work)
+	}
+	if w.shape == plane {
+		return "int cx = column, cy = get_global_id(1), h = n / w; " + work
+	}
+	return "int cx = i % w, cy = i / w, h = n / w; " + work
+}
+
+// reduction returns a kernel that sums over a loop, in an order that shows in the bits.
+func (w *writer) reduction() string {
+	loop := map[shape]string{
+		rows:       "for (int c = l; c < w; c += g) { int i = get_group_id(0) * w + c;",
+		ownRows:    "for (int c = 0; c < w; c++) { int i = get_global_id(0) * w + c;",
+		stridedSum: "for (int i = get_global_id(0); i < count; i += get_global_size(0)) {",
+	}[w.shape]
+	text := fmt.Sprintf("float sum = 0; %s%s float x = %s, y = %s; %s sum = sum * 0.75f + x; %s } ",
+		w.pick("", "", "\n#pragma unroll 1\n"), loop, w.load(0, w.pick("i", "i", "i", w.anywhere())), w.load(1, w.pick("i", "i / w", "i % w")),
+		w.compute(), w.pick("", "", w.store("i + n", "x")))
+	if w.shape == ownRows {
+		return text + w.store("get_global_id(0)", "sum")
+	}
+	return "int l = get_local_id(0); " + text + "tile[l] = sum; for (int s = g / 2; s > 0; s >>= 1) { barrier(CLK_LOCAL_MEM_FENCE); " +
+		"if (l < s) tile[l] += tile[l + s]; } if (l == 0) " + w.store("get_group_id(0)", "tile[0]")
 }
 
 // grouped returns the work of one i of a work-group that works together.
@@ -175,14 +241,15 @@ func (w *writer) grouped() string {
 }
 
 func newKernel(random *rand.Rand, name string) kernel {
-	w := &writer{random, kernel{name: name}}
+	w := &writer{Rand: random, kernel: kernel{name: name}}
 	for i := range w.types {
 		if w.types[i] = "float"; w.IntN(5) == 0 {
 			w.types[i] = w.pick("int", "int", "uchar", "half", "double")
 		}
 	}
-	w.source = fmt.Sprintf(signature, name, w.types[0], w.pick("global", "global", "global", "constant"), w.types[1], w.types[2])
-	w.shape = []shape{line, line, line, line, line, offsetLine, plane, plane, cube, strided, groups, groups, fewGroups, tiles}[w.IntN(14)]
+	w.space = w.pick("global", "global", "global", "constant")
+	shapes := []shape{line, line, line, line, line, offsetLine, plane, plane, plane, cube, strided, groups, groups, fewGroups, tiles, rows, rows, ownRows, stridedSum}
+	w.shape = shapes[w.IntN(len(shapes))]
 	var body string
 	switch w.shape {
 	case line:
@@ -203,7 +270,9 @@ func newKernel(random *rand.Rand, name string) kernel {
 			"int i = first + get_local_id(0); " + w.grouped() + " barrier(CLK_LOCAL_MEM_FENCE); }"
 	case tiles:
 		body = "local float mine[32]; int i = get_global_id(1) * w + get_global_id(0); " + w.grouped()
+	default:
+		body = w.reduction()
 	}
-	w.source += " {\n  " + body + "\n}\n"
+	w.source = fmt.Sprintf(signature, name, w.types[0], w.space, w.types[1], w.types[2]) + " {\n  " + body + "\n}\n"
 	return w.kernel
 }

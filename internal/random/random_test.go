@@ -7,7 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/samber/lo"
 	"pgregory.net/rapid"
 
 	"github.com/fusec/fusec"
@@ -31,10 +33,13 @@ type library struct {
 	kernels []kernel
 }
 
-type tally struct{ graphs, fused, whole, commands, launches, internalized int }
+type tally struct {
+	graphs, fused, whole, commands, launches, internalized int
+	changedBy                                              map[string]int
+}
 
 func TestRandomGraphs(t *testing.T) {
-	var total tally
+	total := tally{changedBy: map[string]int{}}
 	for n := range uint64(*libraries) {
 		t.Run(fmt.Sprint("seed", *seed+n), func(t *testing.T) {
 			lib := newLibrary(t, *seed+n)
@@ -45,10 +50,12 @@ func TestRandomGraphs(t *testing.T) {
 			}
 			rapid.Check(t, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
 		})
-		fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized; failed: %t\n",
-			total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized, t.Failed())
+		fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized; "+
+			"%d recomputed, %d coarsened, %d serialized; failed: %t\n",
+			total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized,
+			total.changedBy["recompute"], total.changedBy["coarsen"], total.changedBy["serialize"], t.Failed())
 	}
-	if 2*total.fused < total.graphs {
+	if 2*total.fused < total.graphs || 20*total.changedBy["recompute"] < total.graphs {
 		t.Error("too few graphs fused for the run to show much")
 	}
 }
@@ -85,12 +92,23 @@ func (g *graph) check(total *tally) {
 	defer g.queue.Close()
 
 	// The passes run in a hook, so that they can be told of a GPU on which even a small launch is coarsened.
+	// A CPU stays one as well, since PoCL's compiler fails on some barriers that are under a condition.
 	target, report := g.library.device.Info().Target, passes.Report{}
 	if g.chance(2, "coarsen") {
 		target.GPU, target.ComputeUnits = true, 0
 	}
+	choice := passes.Choice{Depth: among(g, "depth", 0, 0, 0, 1, -1), Lanes: among[int64](g, "lanes", 0, 0, 0, 2), Rows: among[int64](g, "height", 0, 0, 2, 3)}
+	var changedBy []string
+	var before string
+	observe := func(pass string, _ time.Duration, graph *ir.Graph) {
+		now := graph.String()
+		if now != before {
+			changedBy = append(changedBy, pass)
+		}
+		before = now
+	}
 	fused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never), fusec.BeforePasses(func(graph *ir.Graph) (err error) {
-		report, err = passes.Run(g.t.Context(), graph, passes.Options{Target: target, Mode: passes.Always})
+		report, err = passes.Run(g.t.Context(), graph, passes.Options{Target: target, Mode: passes.Always, Choice: choice, Observe: observe})
 		return err
 	}))
 	g.must(err)
@@ -116,6 +134,9 @@ func (g *graph) check(total *tally) {
 	total.graphs, total.commands, total.launches = total.graphs+1, total.commands+report.Commands, total.launches+report.Launches
 	if total.internalized += len(report.Internalized); report.Launches < report.Commands {
 		total.fused++
+	}
+	for _, pass := range lo.Uniq(changedBy) {
+		total.changedBy[pass]++
 	}
 	if report.Launches <= 1 {
 		total.whole++

@@ -178,10 +178,34 @@ func DriverDecides(v *ir.Value) bool {
 	return false
 }
 
+// Seen returns a function that reports whether an operand must stay as plain as it is, since the driver saw
+// it, or something made from it, as a constant in the kernel as written.
+func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
+	feeds := map[*ir.Value]bool{}
+	var mark func(v *ir.Value)
+	mark = func(v *ir.Value) {
+		if !feeds[v] && v.Op != ir.OpLoop {
+			feeds[v] = true
+			for _, a := range v.Args {
+				mark(a)
+			}
+		}
+	}
+	saw := func(v *ir.Value, i int) bool { return hasLevels(v) && v.Sight[i] == constant }
+	for v := range ir.Walk(k.Body) {
+		for i, a := range v.Args {
+			if saw(v, i) {
+				mark(a)
+			}
+		}
+	}
+	return func(user *ir.Value, i int) bool { return feeds[user] || saw(user, i) }
+}
+
 // Hide returns k with the operands hidden that have become plainer than their Sight. If there are any,
 // the kernel has one more parameter, an I32 that must be zero.
-func Hide(k *ir.Kernel) (_ *ir.Kernel, zeroParam bool) {
-	l := measure(k, hasLevels)
+func Hide(k *ir.Kernel) *ir.Kernel {
+	l, zeroParam := measure(k, hasLevels), false
 	hidden := ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
 		if strings.Trim(old.Sight, string(constant)) == "" {
 			return r.Copy(old)
@@ -200,5 +224,5 @@ func Hide(k *ir.Kernel) (_ *ir.Kernel, zeroParam bool) {
 	if zeroParam {
 		hidden.Params = append(slices.Clip(k.Params), ir.Param{Name: "zero", Type: ir.I32})
 	}
-	return hidden, zeroParam
+	return hidden
 }

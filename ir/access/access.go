@@ -1,6 +1,8 @@
 package access
 
 import (
+	"unique"
+
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/ir"
@@ -18,7 +20,7 @@ type Access struct {
 
 	analysis *Analysis
 	modular  affine.Form
-	shape    string
+	shape    unique.Handle[string]
 }
 
 // Algebra returns the space that the access's forms are in.
@@ -63,6 +65,32 @@ func (a *Analysis) When(v *ir.Value) *affine.Cond {
 		when = a.Space.And(when, inside.cond)
 	}
 	return when
+}
+
+// Step returns by how much a form most often grows from a work-item to its neighbour in dimension 0.
+func (a *Analysis) Step(f affine.Form) (step int64, known bool) {
+	known = f.Valid()
+	for _, t := range f.Terms {
+		var each int64
+		ok := true
+		switch atom := t.Atom; atom.Kind {
+		case affine.Variable:
+			if id, isID := atom.Tag.(ID); isID && id.Dim == 0 && id.Op != ir.OpGroupID {
+				each = 1
+			}
+		case affine.Quotient:
+			each, ok = a.Step(atom.Of)
+			each /= atom.Divisor
+		case affine.Choice:
+			if each, ok = a.Step(atom.Of); ok && each == 0 {
+				each, ok = a.Step(atom.Else)
+			}
+		default:
+			ok = false
+		}
+		step, known = step+t.Times*each, known && ok
+	}
+	return step, known
 }
 
 // Never reports whether c is certainly false.
@@ -120,11 +148,11 @@ const (
 	Unknown       // none of these can be proved
 )
 
-// Shape returns a string that is equal for two accesses that touch the same offsets from the same work-items.
-func (x *Access) Shape() string {
-	if a := x.analysis; x.shape == "" {
+// Shape returns what is equal for two accesses that touch the same offsets from the same work-items.
+func (x *Access) Shape() unique.Handle[string] {
+	if a := x.analysis; x.shape == (unique.Handle[string]{}) {
 		w := new(affine.Walker).Forms(x.Offset, affine.Number(x.Size), affine.Number(int64(x.Space()))).Cond(x.When).Forms(a.Global[:]...)
-		x.shape = w.Forms(affine.Number(a.extent.GroupSize())).Forms(a.Group[:]...).Shape()
+		x.shape = unique.Make(w.Forms(affine.Number(a.extent.GroupSize())).Forms(a.Group[:]...).Shape())
 	}
 	return x.shape
 }
@@ -132,7 +160,7 @@ func (x *Access) Shape() string {
 // A Prover compares accesses, of one kernel or of two that are to share a launch, and remembers its
 // answers. The zero value is ready.
 type Prover struct {
-	known map[[2]string]Scope
+	known map[[2]unique.Handle[string]]Scope
 }
 
 // Meet returns the scope in which two accesses to one memory can touch the same byte.
@@ -140,14 +168,14 @@ func (p *Prover) Meet(x, y *Access) Scope {
 	if disjoint(x, y) {
 		return None
 	}
-	key := [2]string{min(x.Shape(), y.Shape()), max(x.Shape(), y.Shape())}
+	key := [2]unique.Handle[string]{x.Shape(), y.Shape()}
 	scope, ok := p.known[key]
 	if !ok {
 		if p.known == nil {
-			p.known = map[[2]string]Scope{}
+			p.known = map[[2]unique.Handle[string]]Scope{}
 		}
 		scope = newPair(x, y).scope(x.analysis, y.analysis)
-		p.known[key] = scope
+		p.known[key], p.known[[2]unique.Handle[string]{key[1], key[0]}] = scope, scope
 	}
 	return scope
 }

@@ -71,3 +71,9 @@ func (x *Access) Invert(at affine.Form, variables []*affine.Atom) (map[*affine.A
 	}
 	return with, valid
 }
+
+// Fills reports whether a store certainly writes every byte of an interval.
+func (x *Access) Fills(bytes affine.Interval) bool {
+	s := x.analysis.Space
+	return bytes.Finite() && x.analysis.Never(s.Not(x.writes(s.New(affine.Variable, bytes, nil), false)))
+}

@@ -17,11 +17,10 @@ type counter struct {
 
 // induction returns the form of a phi.
 func (a *Analysis) induction(phi *ir.Value) (affine.Form, bool) {
-	next := phi.Args[1]
-	if next.Op != ir.OpAdd || next.Args[0] != phi || next.Args[1].Op != ir.OpConst {
+	if !IsCounter(phi) {
 		return affine.Form{}, false
 	}
-	return a.Form(phi.Args[0]).AddTimes(next.Args[1].Int, a.counter(a.loopOf[phi]).form), true
+	return a.Form(phi.Args[0]).AddTimes(phi.Args[1].Args[1].Int, a.counter(a.loopOf[phi]).form), true
 }
 
 // counter bounds a loop. Whether its condition wraps depends on the bound, and the bound on its
@@ -125,6 +124,39 @@ func (a *Analysis) reached(loop *ir.Value) *affine.Cond {
 func linearIn(f affine.Form, k *affine.Atom) bool {
 	rest := f.Only(func(t affine.Term) bool { return t.Atom != k })
 	return !slices.Contains(new(affine.Walker).Forms(rest).Leaves, k)
+}
+
+// Last returns an iteration of the loop, counted from 0, after which no other runs.
+func (a *Analysis) Last(loop *ir.Value) (int64, bool) {
+	last := a.counter(loop).last
+	return last, last < affine.Inf
+}
+
+// IsCounter reports whether a phi grows by a constant.
+func IsCounter(phi *ir.Value) bool {
+	next := phi.Args[1]
+	return next.Op == ir.OpAdd && next.Args[0] == phi && next.Args[1].Op == ir.OpConst
+}
+
+// StaysEnded reports whether the loop's condition, once false, would be false in each iteration up to the
+// Last, were its counters to go on.
+func (a *Analysis) StaysEnded(loop *ir.Value) bool {
+	c, again := a.counter(loop), a.Cond(loop.Args[0])
+	if c.last == affine.Inf || c.form.IsConst() || !again.Known() {
+		return false
+	}
+	k := c.form.Terms[0].Atom
+	return !slices.ContainsFunc(again.Conjuncts(), func(part *affine.Cond) bool {
+		return part.Relation != affine.NonNegative || !linearIn(part.Form, k) || part.Form.Coefficient(k) > 0
+	})
+}
+
+// Overtakes reports whether y, in an iteration of the second loop, may touch a byte that x touches in a
+// later iteration of the first, in the same work-item.
+func Overtakes(x *Access, first *ir.Value, y *Access, second *ir.Value) bool {
+	a, s := x.analysis, x.analysis.Space
+	later := s.Less(a.counter(second).form, a.counter(first).form)
+	return !disjoint(x, y) && !a.Never(s.And(later, overlap(s, x.Offset, x.Size, y.Offset, y.Size), x.When, y.When))
 }
 
 // Trips returns a number of times that the body of the loop never runs more than, if it is at most limit.

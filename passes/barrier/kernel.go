@@ -48,6 +48,7 @@ type judge struct {
 	top      []*ir.Value
 	loopOf   map[*ir.Value]*ir.Value
 	accesses map[*ir.Value]*access.Access
+	spaces   map[ir.Space]bool   // that it accesses
 	fences   map[*ir.Value]int64 // of the barriers that are still there
 	// frozen is set if work-items may signal to each other, and so need an order between any two accesses.
 	frozen bool
@@ -57,9 +58,10 @@ func newJudge(n *ir.Node, ctx *pass.Context) *judge {
 	j := &judge{
 		prover: &ctx.Prover, logic: ssa.NewLogic(), top: n.Kernel.Body,
 		loopOf: map[*ir.Value]*ir.Value{}, accesses: map[*ir.Value]*access.Access{}, fences: map[*ir.Value]int64{},
+		spaces: map[ir.Space]bool{},
 	}
 	for _, x := range ctx.Accesses(n) {
-		j.accesses[x.Value] = x
+		j.accesses[x.Value], j.spaces[x.Space()] = x, true
 	}
 	used := map[*ir.Value]bool{}
 	for v := range ir.Walk(n.Kernel.Body) {
@@ -131,7 +133,7 @@ type walk struct {
 
 func (j *judge) exposed(barrier *ir.Value, space ir.Space, backward bool) []*access.Access {
 	w := &walk{judge: j, space: space, backward: backward}
-	for at := barrier; at != nil; at = j.loopOf[at] {
+	for at := barrier; at != nil && j.spaces[space]; at = j.loopOf[at] {
 		loop, body := j.loopOf[at], j.top
 		if loop != nil {
 			body = loop.Body

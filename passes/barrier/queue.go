@@ -25,7 +25,7 @@ func Queue(g *ir.Graph, ctx *pass.Context) error {
 	g.Nodes = slices.DeleteFunc(g.Nodes, dropped)
 	var fence *ir.Node   // the last
 	var since []*ir.Node // and the nodes after it
-	live := map[*ir.Buffer][]use{}
+	live := map[*ir.Buffer]*history{}
 	unseen := &ir.Buffer{} // stands for printed output, and memory that is not the graph's
 	for _, n := range g.Nodes {
 		if n.After = kept[n]; fence != nil && n.Kind != ir.SignalNode && gates[fence].Within(gates[n]) {
@@ -37,7 +37,10 @@ func Queue(g *ir.Graph, ctx *pass.Context) error {
 			continue
 		}
 		for _, u := range append(ctx.Uses(n), hiddenUses(g, n, unseen)...) {
-			live[u.Buffer] = add(live[u.Buffer], use{u, n, gates[n]})
+			if live[u.Buffer] == nil {
+				live[u.Buffer] = &history{}
+			}
+			live[u.Buffer].add(use{u, n, gates[n]})
 		}
 		n.After, since = lo.Uniq(n.After), append(since, n)
 	}
@@ -92,20 +95,44 @@ func hiddenUses(g *ir.Graph, n *ir.Node, unseen *ir.Buffer) (uses []pass.Use) {
 	return uses
 }
 
-// add orders a use after the earlier ones of its buffer that it conflicts with. It returns those that
-// later uses must still be compared with: whatever conflicts with one that a write covers waits for that write.
-func add(earlier []use, u use) []use {
-	for _, e := range earlier {
-		common := e.Bytes.Meet(u.Bytes)
-		if e.node != u.node && (e.Writes || u.Writes) && common.Lo <= common.Hi && e.gates.Within(u.gates) {
-			u.node.After = append(u.node.After, e.node)
+// A history is the uses of a buffer that later ones must still be compared with.
+type history struct{ reads, writes []use }
+
+// remembered bounds a history, which keeps the edges few where each command has a window of its own.
+const remembered = 48
+
+// add orders a use after the earlier ones that it conflicts with. Whatever conflicts with one that a write
+// covers waits for that write.
+func (h *history) add(u use) {
+	lists := []*[]use{&h.writes}
+	if u.Writes {
+		lists = append(lists, &h.reads)
+	}
+	for _, list := range lists {
+		for _, e := range *list {
+			if common := e.Bytes.Meet(u.Bytes); e.node != u.node && common.Lo <= common.Hi && e.gates.Within(u.gates) {
+				u.node.After = append(u.node.After, e.node)
+			}
 		}
 	}
-	if pass.IsGate(u.node) { // what must follow it has an edge already
-		return earlier
+	switch {
+	case pass.IsGate(u.node): // what must follow it has an edge already
+	case !u.Writes:
+		h.reads = append(h.reads, u)
+	default:
+		crowded, own := len(h.reads)+len(h.writes) > remembered, u.Bytes
+		for _, list := range lists {
+			*list = slices.DeleteFunc(*list, func(e use) bool {
+				// This write stands, from now on, for a use that reaches little farther, as a stencil's reads do.
+				near := e.Bytes.Within(affine.Interval{Lo: own.Lo - (own.Hi-own.Lo)/4, Hi: own.Hi + (own.Hi-own.Lo)/4})
+				if common := e.Bytes.Meet(own); e.gates == u.gates && (crowded || near && common.Lo <= common.Hi) {
+					if u.Bytes = u.Bytes.Join(e.Bytes); e.node != u.node {
+						u.node.After = append(u.node.After, e.node)
+					}
+				}
+				return e.gates == u.gates && e.Bytes.Within(u.Bytes)
+			})
+		}
+		h.writes = append(h.writes, u)
 	}
-	if u.Writes {
-		earlier = slices.DeleteFunc(earlier, func(e use) bool { return e.gates == u.gates && e.Bytes.Within(u.Bytes) })
-	}
-	return append(earlier, u)
 }

@@ -1,44 +1,78 @@
-// Package coarsen gives each work-item the work of several neighbours, so that it can move 16 bytes with
-// each load and store. A GPU reaches the speed of its memory only so.
+// Package coarsen gives each work-item the work of several neighbours.
+//
+// On a GPU a row of them moves 16 bytes with each load and store, without which it does not reach the speed
+// of its memory (lanes.go). On any device, the cells of a tile share what they load and compute (tile.go).
 //
 // The neighbours' bodies are interleaved, which is one of the orders in which they might have run anyway.
 // Their arithmetic stays scalar: a driver's exp(float4) need not equal its exp(float).
 package coarsen
 
 import (
-	"slices"
-
+	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
-	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/internalize"
 	"github.com/fusec/fusec/passes/simplify"
 )
 
-const (
-	wideBytes = 16
-	// itemsPerUnit is how many work-items each compute unit must still have, to hide the latency of memory.
-	itemsPerUnit = 1024
-	// codeLimit bounds a coarsened kernel. Past it, arithmetic takes longer than memory does.
-	codeLimit = 2000
-)
+// An option is one way to launch a kernel, with its estimated time.
+type option struct {
+	time  float64
+	build func() (*ir.Kernel, ir.Range) // nil for the kernel as it is
+}
 
 // Run coarsens the launches that gain by it, and joins neighbouring accesses in all.
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) bool {
 		isTransfer := n.Recorded != nil && n.Recorded.Kind != ir.KernelNode // the driver's own is as fast
-		if ctx.Target.GPU && !isTransfer && !pass.Bound(n.Kernel) {
-			k, r := flatten(ungroup(n.Kernel, n.Range))
-			if k, r, ok := coarsen(k, r, ctx); ok {
-				n.Kernel, n.Range = k, r
+		if !isTransfer {
+			if o := best(n.Kernel, n.Range, ctx); o.build != nil {
+				n.Kernel, n.Range = o.build()
 				return true
 			}
+		}
+		if ctx.Target.CPU && pass.Bound(n.Kernel) { // its compiler would not vectorize a loop that has vectors
+			return false
 		}
 		n.Kernel = widen(n.Kernel, ctx.Analyze(n.Kernel, n.Range))
 		return false
 	})
 	return nil
+}
+
+// Estimate returns the nanoseconds that a specialized node will take, once it is coarsened.
+func Estimate(n *ir.Node, ctx *pass.Context) float64 { return best(n.Kernel, n.Range, ctx).time }
+
+// margin is how much faster a tile must seem, for the model to be believed.
+const margin = 1.1
+
+func best(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
+	type question struct {
+		kernel *ir.Kernel
+		extent ir.Range
+	}
+	return pass.Once(ctx, question{k, r}, func() option {
+		chosen := option{time: cost.Time(work(k, r, ctx), ctx.Target)}
+		if pass.Bound(k) {
+			if o, ok := groupLanes(k, r, ctx); ok {
+				return o
+			}
+			return chosen
+		}
+		k, r := ungroup(k, r)
+		if o, ok := lanes(k, r, ctx); ok {
+			chosen = o
+		}
+		if o, ok := tiles(k, r, ctx); ok && (o.time*margin < chosen.time || ctx.Always || ctx.Choice.Rows > 0) {
+			return o
+		}
+		return chosen
+	})
+}
+
+func work(k *ir.Kernel, r ir.Range, ctx *pass.Context) cost.Work {
+	return cost.Of(k, r, ctx.Analyze(k, r), ctx.Target)
 }
 
 // remap returns k as it is over another range, where the function gives the ids that it had.
@@ -73,109 +107,30 @@ func flatten(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 	return flat, line
 }
 
-// factor returns how many neighbours fill a wide access of the narrowest type that they stream through.
-func factor(a *access.Analysis) int64 {
-	narrowest, widest := int64(wideBytes), int64(1)
-	for _, x := range a.Accesses() {
-		if terms := a.Global[0].Terms; x.Mem.Space == ir.Global && terms != nil {
-			if step := max(x.Offset.Coefficient(terms[0].Atom), -x.Offset.Coefficient(terms[0].Atom)); step > 0 && step <= wideBytes {
-				step &= -step
-				narrowest, widest = min(narrowest, step), max(widest, step)
-			}
-		}
-	}
-	return min(wideBytes/narrowest, 2*wideBytes/widest)
-}
+// shortestRow is the least divisor that is taken for the length of a row.
+const shortestRow = 16
 
-func coarsen(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Range, bool) {
-	lanes, varying := factor(ctx.Analyze(k, r)), findVarying(k)
-	whole, tail := r, r
-	whole.Global[0], tail.Global[0] = r.Global[0]/lanes, r.Global[0]%lanes
-	awkward := func(v *ir.Value) bool {
-		return v.Op == ir.OpAtomic || v.Mem != nil && v.Mem.Space == ir.Private || v.Op == ir.OpLoop && varying[v]
-	}
-	if lanes == 1 || whole.Items() < max(ctx.Target.ComputeUnits*itemsPerUnit, 1) ||
-		int64(ssa.Size(k.Body))*lanes > codeLimit || k.Any(awkward) {
-		return nil, r, false
-	}
-	wide := internalize.Forward(simplify.Kernel(interleave(k, lanes, varying), whole), whole, ctx)
-	wide = widen(wide, ctx.Analyze(wide, whole))
-	if accesses(wide)*4 > accesses(k)*lanes*3 {
-		return nil, r, false
-	}
-	if tail.Items() == 0 {
-		return wide, whole, true
-	}
-	// The items that are left over get a work-item each, after the others.
-	b, count := ssa.New(), whole.Global[0]
-	ids := pass.Launched(b)
-	isWhole := b.Below(ids.Global[0], count)
-	ids.Rewriter(b, isWhole).Body(wide.Body)
-	ids.Global[0] = b.With(ir.OpAdd, ids.Global[0], count*(lanes-1))
-	ids.Rewriter(b, b.Not(isWhole)).Body(k.Body)
-	r.Global[0] = count + tail.Global[0]
-	return ssa.WithBody(k, b.Finish()), r, true
-}
-
-func accesses(k *ir.Kernel) (n int64) {
-	for v := range ir.Walk(k.Body) {
-		if v.Op.IsAccess() {
-			n++
-		}
-	}
-	return n
-}
-
-// findVarying returns the values that may differ between neighbours; for a loop, whether its trips may.
-// Every load counts if its memory is written, since each neighbour must see its own stores.
-func findVarying(k *ir.Kernel) map[*ir.Value]bool {
-	varying, written := map[*ir.Value]bool{}, map[*ir.Memory]bool{}
-	for v := range ir.Walk(k.Body) {
-		written[v.Mem] = written[v.Mem] || v.Op == ir.OpStore
-	}
-	for changed := true; changed; {
-		changed = false
+// unflatten makes a dimension of each row length by which a kernel divides its first id.
+func unflatten(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Range) {
+	for r.Global[2] == 1 {
+		a, row := ctx.Analyze(k, r), int64(0)
 		for v := range ir.Walk(k.Body) {
-			source := v.Op == ir.OpGlobalID && v.Int == 0 || written[v.Mem]
-			if !varying[v] && (source || varying[v.Guard] || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return varying[a] })) {
-				varying[v], changed = true, true
+			if !v.Type.IsInt() {
+				continue
 			}
-		}
-	}
-	return varying
-}
-
-// interleave returns a kernel in which each work-item does, step by step, what lanes neighbours did.
-func interleave(k *ir.Kernel, lanes int64, varying map[*ir.Value]bool) *ir.Kernel {
-	b := ssa.New()
-	copies := make([]*ssa.Rewriter, lanes)
-	for i := range copies {
-		ids := pass.Launched(b)
-		ids.Global[0] = b.With(ir.OpAdd, b.With(ir.OpMul, ids.Global[0], lanes), int64(i))
-		copies[i] = ids.Rewriter(b, nil)
-	}
-	var emit func(body []*ir.Value)
-	emit = func(body []*ir.Value) {
-		for i, v := range body {
-			if v.Op == ir.OpLoop {
-				copies[0].Set(v, copies[0].CopyLoop(v, func() {
-					emit(v.Body)
-					for _, c := range copies[1:] {
-						c.CloseLoop(v)
-					}
-				}))
-			} else {
-				copies[0].Body(body[i : i+1])
-			}
-			for _, c := range copies[1:] {
-				if varying[v] {
-					c.Body(body[i : i+1])
-				} else {
-					c.Set(v, copies[0].New(v))
+			for _, t := range a.Form(v).Terms {
+				if q := t.Atom; q.Kind == affine.Quotient && q.Of.Equal(a.Global[0]) && r.Global[0]%q.Divisor == 0 {
+					row = max(row, q.Divisor)
 				}
 			}
 		}
+		if row < shortestRow {
+			break
+		}
+		r.Dims, r.Global = 3, [3]int64{row, r.Global[0] / row, r.Global[1]}
+		k = remap(k, r, func(b *ssa.Builder, now [3]*ir.Value) pass.IDs {
+			return pass.IDs{Global: [3]*ir.Value{b.Binary(ir.OpAdd, now[0], b.With(ir.OpMul, now[1], row)), now[2], b.Index(0)}}
+		})
 	}
-	emit(k.Body)
-	return ssa.WithBody(k, b.Finish())
+	return k, r
 }

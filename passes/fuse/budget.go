@@ -1,7 +1,7 @@
 package fuse
 
 import (
-	"github.com/samber/lo"
+	"unique"
 
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
@@ -15,18 +15,54 @@ const (
 	privateLimit = 16 << 10
 	// keptLimit bounds those of a whole work-group with barriers, all of which a CPU keeps on one stack.
 	keptLimit = 512 << 10
-	// smallLaunch is the number of work-items up to which starting a launch costs more than running it.
-	smallLaunch = 1 << 18
 )
 
-// A cost is what a group takes of the device.
-type cost struct {
+// needs are what a group takes of the device.
+type needs struct {
 	code    int
 	private int64
-	tables  map[*ir.Memory]bool
+	// tables holds its tables and slots, which take these bytes of constant memory and of parameters.
+	tables            map[*ir.Memory]bool
+	constants, values int64
 	// users counts the members that use each buffer, and pointers the buffers that need a parameter.
 	users    map[*ir.Buffer]int
 	pointers int64
+}
+
+func (f *fuser) needsOf(n *ir.Node) needs {
+	facts := f.factsOf(n)
+	c := needs{code: facts.code, private: facts.private, tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{}}
+	for _, m := range facts.tables {
+		c.tables[m] = true
+	}
+	for i, a := range n.Args {
+		if a.Slot == pass.Varies { // it can still become a constant
+			delete(c.tables, n.Kernel.Params[i].Mem)
+		}
+		if a.Buffer == nil {
+			continue
+		}
+		if c.users[a.Buffer] = 1; f.needsPointer(a.Buffer, 1) {
+			c.pointers++
+		}
+	}
+	c.constants, c.values = new(needs).withTables(&c)
+	return c
+}
+
+// withTables returns the bytes of constant memory, and of parameters other than pointers, of two groups together.
+func (c *needs) withTables(small *needs) (constants, values int64) {
+	constants, values = c.constants, c.values
+	for m := range small.tables {
+		switch {
+		case c.tables[m]:
+		case m.Init != nil:
+			constants += m.Size
+		default:
+			values += pass.SlotBytes(m)
+		}
+	}
+	return constants, values
 }
 
 // A buffer needs no parameter once a group holds all its users, if it is certain to be internalized.
@@ -36,7 +72,7 @@ func (f *fuser) needsPointer(b *ir.Buffer, users int) bool {
 
 // findTemporaries finds the internal buffers whose first user starts by storing just what all then use.
 func (f *fuser) findTemporaries(nodes []*ir.Node) {
-	shapes := map[*ir.Buffer]string{}
+	shapes := map[*ir.Buffer]unique.Handle[string]{}
 	for _, n := range nodes {
 		for _, x := range f.Accesses(n) {
 			b := pass.BufferOf(n, x.Mem)
@@ -52,7 +88,7 @@ func (f *fuser) findTemporaries(nodes []*ir.Node) {
 }
 
 // pointersOf returns the number of pointer parameters of two groups together.
-func (f *fuser) pointersOf(large, small *cost) int64 {
+func (f *fuser) pointersOf(large, small *needs) int64 {
 	pointers := large.pointers
 	for b, users := range small.users {
 		if f.needsPointer(b, large.users[b]) {
@@ -65,8 +101,9 @@ func (f *fuser) pointersOf(large, small *cost) int64 {
 	return pointers
 }
 
-func (f *fuser) absorbCost(large, small *cost) {
+func (f *fuser) absorbNeeds(large, small *needs) {
 	large.code, large.private, large.pointers = large.code+small.code, large.private+small.private, f.pointersOf(large, small)
+	large.constants, large.values = large.withTables(small)
 	for b, users := range small.users {
 		large.users[b] += users
 	}
@@ -77,17 +114,10 @@ func (f *fuser) absorbCost(large, small *cost) {
 
 // fits checks the budgets that do not depend on the layout. Pointers to constant memory are passed as
 // global ones, so the device's limit on their number does not apply.
-func (f *fuser) fits(large, small *cost) *refusal {
-	const pointer = 8
-	tables, values := int64(0), int64(pointer) // the zero that hides operands
-	for m := range lo.Assign(large.tables, small.tables) {
-		if m.Init != nil {
-			tables += m.Size
-		} else { // a slot, which may need padding before it
-			values += pass.RoundUp(m.Size+m.Align-1, pointer)
-		}
-	}
-	switch params := pointer*f.pointersOf(large, small) + values; {
+func (f *fuser) fits(large, small *needs) *refusal {
+	tables, values := large.withTables(small)
+	// One more word is the zero that hides operands.
+	switch params := pass.PointerBytes*(f.pointersOf(large, small)+1) + values; {
 	case params > f.Target.ParamBytes:
 		return refuse("too-many-parameters", "together they need %d bytes of parameters, and the device takes %d", params, f.Target.ParamBytes)
 	case tables > f.Target.ConstantBytes:
@@ -109,17 +139,4 @@ func (f *fuser) fitsLayout(l layout, local, private int64) *refusal {
 		return refuse("private-memory", "a work-group would keep %d bytes of private memory across barriers", kept)
 	}
 	return nil
-}
-
-// pays refuses what is legal and fits, but saves nothing that matters.
-func (f *fuser) pays(large, small *group) *refusal {
-	if f.Always || min(large.layout.extent.Items(), small.layout.extent.Items()) <= smallLaunch {
-		return nil
-	}
-	for b := range small.cost.users {
-		if large.cost.users[b] > 0 {
-			return nil
-		}
-	}
-	return refuse("no-gain", "they share no buffer, and both are so large that a launch costs nothing beside them")
 }

@@ -1,7 +1,7 @@
 // Package fuse partitions the DAG into groups, and makes one launch of each.
 //
-// Whether two groups merge is three questions: is it legal (legal.go), does it fit the device and does
-// it pay (budget.go). Producers are merged with their consumers first, then independent siblings. A pair
+// Whether two groups merge is three questions: is it legal (legal.go), does it fit the device (budget.go)
+// and does it pay (pays.go). Producers are merged with their consumers first, then independent siblings. A pair
 // that stays apart gets a remark, and never keeps others from merging.
 package fuse
 
@@ -12,7 +12,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -30,7 +29,8 @@ type group struct {
 	geometries []geometry
 	layout     layout
 	footprints map[layout]judged
-	cost       cost
+	needs      needs
+	load       load
 	// math is the floating-point options of the members; copies and fills go with any.
 	math    string
 	hasMath bool
@@ -60,7 +60,6 @@ type pair struct {
 type fuser struct {
 	*pass.Context
 	groups    []*group
-	placed    map[placement]*ir.Kernel
 	refused   map[pair]*refusal
 	users     map[*ir.Buffer]int
 	temporary map[*ir.Buffer]bool
@@ -68,7 +67,7 @@ type fuser struct {
 
 func newFuser(ctx *pass.Context) *fuser {
 	return &fuser{
-		Context: ctx, placed: map[placement]*ir.Kernel{}, refused: map[pair]*refusal{},
+		Context: ctx, refused: map[pair]*refusal{},
 		users: map[*ir.Buffer]int{}, temporary: map[*ir.Buffer]bool{},
 	}
 }
@@ -94,15 +93,24 @@ func (f *fuser) member(n *ir.Node, index int) *member {
 	if !pass.Specialized(n) {
 		return m
 	}
-	if n.Recorded.Kind == ir.KernelNode {
+	if m.isKernel() {
 		m.recorded = n.Recorded.Range
 	}
-	m.geometry = geometry{extent: n.Range, active: n.Range.Global, local: m.recorded.Local, origin: m.recorded.Offset}
-	if m.geometry.bound() {
-		m.geometry.active, m.geometry.resizable = pass.Active(f.Analyze(n.Kernel, n.Range), n.Kernel), resizable(n.Kernel)
-		m.geometry.rigid = n.Kernel.Any(pass.Rigid)
-	}
+	m.geometry = f.factsOf(n).geometry
+	m.geometry.local, m.geometry.origin = m.recorded.Local, m.recorded.Offset
 	return m
+}
+
+func (f *fuser) newGroup(n *ir.Node, index int) *group {
+	m := f.member(n, index)
+	g := &group{
+		members: []*member{m}, geometries: []geometry{m.geometry}, layout: layout{extent: n.Range},
+		footprints: map[layout]judged{}, rank: index, before: groupSet{}, after: groupSet{},
+	}
+	if g.fusable() {
+		g.math, g.hasMath, g.needs, g.load = n.Kernel.Math, pass.HasMath(n), f.needsOf(n), f.loadOf(n)
+	}
+	return g
 }
 
 // start makes a group of each node.
@@ -118,40 +126,13 @@ func (f *fuser) start(graph *ir.Graph) {
 		if n.Kind == ir.FenceNode {
 			epoch++
 		}
-		m := f.member(n, i)
-		g := &group{
-			members: []*member{m}, geometries: []geometry{m.geometry}, layout: layout{extent: n.Range},
-			footprints: map[layout]judged{}, epoch: epoch, gates: gates[n], rank: i, before: groupSet{}, after: groupSet{},
-		}
-		if g.fusable() {
-			g.math, g.hasMath, g.cost = n.Kernel.Math, n.Recorded.Kind == ir.KernelNode, f.costOf(n)
-		}
+		g := f.newGroup(n, i)
+		g.epoch, g.gates = epoch, gates[n]
 		for _, before := range n.After {
 			link(groups[before], g)
 		}
 		groups[n], f.groups = g, append(f.groups, g)
 	}
-}
-
-func (f *fuser) costOf(n *ir.Node) cost {
-	c := cost{
-		code: ssa.Size(n.Kernel.Body), private: pass.OwnBytes(n.Kernel, ir.Private),
-		tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{},
-	}
-	for _, m := range n.Kernel.Memories() {
-		if m.Space == ir.Constant {
-			c.tables[m] = true
-		}
-	}
-	for _, a := range n.Args {
-		if a.Buffer == nil {
-			continue
-		}
-		if c.users[a.Buffer] = 1; f.needsPointer(a.Buffer, 1) {
-			c.pointers++
-		}
-	}
-	return c
 }
 
 // round tries to merge each group with its candidates, and reports whether any merged.
@@ -203,24 +184,37 @@ func (f *fuser) merge(first, second *group) *refusal {
 	if len(small.members) > len(large.members) {
 		large, small = small, large
 	}
-	if f.refused[key] = f.compatible(large, small); f.refused[key] != nil {
-		return f.refused[key]
+	// Two large groups that did not fit will not as they grow, and asking again costs as much as they are large.
+	always := pair{first, second, 0}
+	if f.refused[key] = f.refused[always]; f.refused[key] == nil {
+		f.refused[key] = f.compatible(large, small)
+	}
+	if no := f.refused[key]; no != nil {
+		if len(small.members) > siblingWindow {
+			f.refused[always] = no
+		}
+		return no
 	}
 	after, before, obstacle := between(first, second)
 	if obstacle != nil {
 		return refuse("cycle", "%s must run between them", obstacle.first().Label)
 	}
-	if f.refused[key] = f.share(large, small); f.refused[key] != nil {
+	if f.refused[key] = f.share(large, small, func(l layout) *refusal { return f.pays(large, small, l) }); f.refused[key] != nil {
 		return f.refused[key]
 	}
 	delete(f.refused, key)
-	f.absorbCost(&large.cost, &small.cost)
-	large.members, f.Fusions = append(large.members, small.members...), f.Fusions-1
-	if small.hasMath {
-		large.math, large.hasMath = small.math, true
-	}
+	f.absorb(large, small)
+	f.Fusions--
 	contract(large, small, after, before)
 	return nil
+}
+
+func (f *fuser) absorb(large, small *group) {
+	f.absorbNeeds(&large.needs, &small.needs)
+	large.load.absorb(small.load)
+	if large.members = append(large.members, small.members...); small.hasMath {
+		large.math, large.hasMath = small.math, true
+	}
 }
 
 // compatible asks what needs no analysis.
@@ -235,13 +229,17 @@ func (f *fuser) compatible(large, small *group) *refusal {
 	case large.hasMath && small.hasMath && large.math != small.math:
 		return refuse("math-options", "they are built with different floating-point options, %q and %q", large.math, small.math)
 	}
-	return cmp.Or(f.fits(&large.cost, &small.cost), f.pays(large, small))
+	return f.fits(&large.needs, &small.needs)
 }
 
 // share looks for a layout for both groups, and if there is one, gives it to the large one.
-func (f *fuser) share(large, small *group) (no *refusal) {
+func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refusal) {
 	geometries := lo.Union(large.geometries, small.geometries)
 	for _, l := range layouts(geometries, f.Target) {
+		loses := pays(l)
+		if loses != nil && no != nil { // which is quicker to ask
+			continue
+		}
 		p, whyNot := f.footprint(large, l)
 		q, whyElse := f.footprint(small, l)
 		barrier, why := false, cmp.Or(whyNot, whyElse)
@@ -249,8 +247,9 @@ func (f *fuser) share(large, small *group) (no *refusal) {
 			barrier, why = f.compare(p, q, l)
 		}
 		if why == nil {
-			why = f.fitsLayout(l, max(p.local, q.local), large.cost.private+small.cost.private)
+			why = f.fitsLayout(l, max(p.local, q.local), large.needs.private+small.needs.private)
 		}
+		why = cmp.Or(why, loses)
 		if no = cmp.Or(no, why); why == nil {
 			p.absorb(q)
 			p.barriers = p.barriers || barrier

@@ -14,15 +14,35 @@ import (
 )
 
 // join returns the node that does the work of a group: its members' bodies one after another, with a
-// barrier before each that meets an earlier one within a work-group.
+// barrier before each that meets an earlier one within a work-group. Equal groups get one kernel.
 func (f *fuser) join(g *group) *ir.Node {
 	if len(g.members) == 1 {
 		return g.first()
 	}
 	slices.SortFunc(g.members, byIndex)
-	b, k := ssa.New(), &ir.Kernel{Math: g.math}
-	n := &ir.Node{Kernel: k, Range: g.layout.extent}
-	passed, sinceBarrier := map[*ir.Memory]bool{}, newFootprint()
+	n := &ir.Node{Kernel: &ir.Kernel{Math: g.math}, Range: g.layout.extent}
+	type question struct {
+		layout  layout
+		members string
+	}
+	var key []byte
+	var signature pass.Signature
+	renamed := make([]map[*ir.Memory]*ir.Memory, len(g.members))
+	for i, m := range g.members {
+		renamed[i] = map[*ir.Memory]*ir.Memory{}
+		for j, p := range m.node.Kernel.Params {
+			renamed[i][p.Mem] = signature.Adopt(f.Context, p.Mem, m.node.Args[j])
+		}
+		n.Commands, key = append(n.Commands, m.node.Commands...), fmt.Appendf(key, "%p %t %v", f.place(m, g.layout), m.isKernel(), m.recorded)
+	}
+	n.Kernel.Params, n.Args = signature.Params, signature.Args
+	n.Label = pass.Label(g.first().Label, len(n.Commands))
+	n.Kernel = pass.Once(f.Context, question{g.layout, string(key)}, func() *ir.Kernel { return f.joinBodies(g, n.Kernel, renamed) })
+	return n
+}
+
+func (f *fuser) joinBodies(g *group, k *ir.Kernel, renamed []map[*ir.Memory]*ir.Memory) *ir.Kernel {
+	b, sinceBarrier := ssa.New(), newFootprint()
 	for i, m := range g.members {
 		if g.footprints[g.layout].footprint.barriers {
 			p := f.footprintOf(m, g.layout)
@@ -32,36 +52,43 @@ func (f *fuser) join(g *group) *ir.Node {
 			}
 			sinceBarrier.absorb(p)
 		}
-		appendBody(b, f.place(m, g.layout), i)
-		for j, p := range m.node.Kernel.Params {
-			if !passed[p.Mem] {
-				passed[p.Mem], k.Params, n.Args = true, append(k.Params, p), append(n.Args, m.node.Args[j])
-			}
-		}
-		k.Std, n.Commands = max(k.Std, m.node.Kernel.Std), append(n.Commands, m.node.Commands...)
+		appendBody(b, f.place(m, g.layout), i, renamed[i])
+		k.Std = max(k.Std, m.node.Kernel.Std)
 	}
 	names := lo.Uniq(lo.Map(g.members, func(m *member, _ int) string { return m.node.Kernel.Name }))
 	k.Name, k.Body = strings.Join(names[:min(len(names), 4)], "_"), b.Finish()
-	n.Kernel, n.Label = simplify.Kernel(k, n.Range), fmt.Sprintf("%s and %d more", g.first().Label, len(g.members)-1)
-	return n
+	return jam(simplify.Kernel(k, g.layout.extent), g.layout.extent, f.Context)
 }
 
 // appendBody adds the body of the i-th member, with variables and barriers of its own.
-func appendBody(b *ssa.Builder, k *ir.Kernel, i int) {
-	own, r := map[*ir.Memory]*ir.Memory{}, ssa.NewRewriter(b)
+func appendBody(b *ssa.Builder, k *ir.Kernel, i int, own map[*ir.Memory]*ir.Memory) {
+	r := ssa.NewRewriter(b)
 	r.Visit = func(old *ir.Value) *ir.Value {
-		switch m := old.Mem; {
+		m := old.Mem
+		if m != nil && own[m] == nil && (m.Space == ir.Local || m.Space == ir.Private) {
+			own[m] = new(*m)
+		}
+		switch {
 		case pass.IsBarrier(old) && old.Name != "":
 			v := r.Draft(old)
 			v.Name = fmt.Sprintf("%d.%s", i, v.Name)
 			return r.Emit(v)
-		case m != nil && (m.Space == ir.Local || m.Space == ir.Private):
-			if own[m] == nil {
-				own[m] = new(*m)
-			}
+		case own[m] != nil && own[m] != m:
 			return r.Move(old, own[m], r.Index(0))
 		}
 		return r.Copy(old)
 	}
 	r.Body(k.Body)
+}
+
+// Pair returns a node that does the work of two specialized nodes, the first first, or nil if no launch can.
+// The caller sees to their parameters and their floating-point options.
+func Pair(first, second *ir.Node, ctx *pass.Context) *ir.Node {
+	f := newFuser(ctx)
+	g, h := f.newGroup(first, 0), f.newGroup(second, 1)
+	if f.share(g, h, func(layout) *refusal { return nil }) != nil {
+		return nil
+	}
+	f.absorb(g, h)
+	return f.join(g)
 }

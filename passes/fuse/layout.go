@@ -17,6 +17,8 @@ type geometry struct {
 	local, origin [3]int64
 	// rigid is set if its work-groups must keep their very shape, and resizable if they may be parts of larger ones.
 	rigid, resizable bool
+	// walk is the most elements of one buffer that a work-item touches.
+	walk int64
 }
 
 func (g geometry) bound() bool { return g.extent.GroupSize() > 0 }
@@ -33,13 +35,15 @@ type layout struct {
 	origin  [3]int64
 	// box, if the launch has several dimensions, is the part of it that kernels of one dimension run over.
 	box [3]int64
+	// fold, in a flat layout, deals out the work-items of kernels that have more than the launch.
+	fold fold
 }
 
 // usualGroup is the work-group size tried for kernels that name none.
 const usualGroup = 256
 
 // layouts returns the layouts worth trying for some kernels, best first: those that leave the work-group
-// size open come before those that allow a barrier.
+// size open come before those that allow a barrier, and those before any with a loop.
 func layouts(all []geometry, target ir.Target) (list []layout) {
 	var locals [][3]int64
 	for _, g := range all {
@@ -54,8 +58,9 @@ func layouts(all []geometry, target ir.Target) (list []layout) {
 		}
 		locals = append(locals, [3]int64{min(usualGroup, target.MaxGroup, target.MaxLocal[0]), 1, 1})
 	}
+	limit := layoutLimit
 	add := func(l layout, ok bool) {
-		if ok && len(list) < layoutLimit && !slices.Contains(list, l) && fitsDevice(l.extent, target) {
+		if ok && len(list) < limit && !slices.Contains(list, l) && fitsDevice(l.extent, target) {
 			list = append(list, l)
 		}
 	}
@@ -69,6 +74,10 @@ func layouts(all []geometry, target ir.Target) (list []layout) {
 		if !ok || !lines {
 			add(inARow(all, local[0]*local[1]*local[2]))
 		}
+	}
+	limit = len(list) + layoutLimit/2
+	for _, l := range foldedLayouts(all) {
+		add(l, true)
 	}
 	return list
 }

@@ -2,6 +2,7 @@ package fuse
 
 import (
 	"fmt"
+	"unique"
 
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
@@ -40,7 +41,7 @@ type footprint struct {
 type shape struct {
 	mem    *ir.Memory
 	writes bool
-	form   string
+	form   unique.Handle[string]
 	// Promises hold between kernels that were recorded alike.
 	geometry geometry
 }

@@ -20,10 +20,7 @@ type placement struct {
 
 func (f *fuser) place(m *member, l layout) *ir.Kernel {
 	key := placement{m.node.Kernel, m.geometry, l}
-	if f.placed[key] == nil {
-		f.placed[key] = key.rewrite()
-	}
-	return f.placed[key]
+	return pass.Once(f.Context, key, key.rewrite)
 }
 
 type placer struct {
@@ -38,12 +35,16 @@ type placer struct {
 
 func (p placement) rewrite() *ir.Kernel {
 	g, l := p.geometry, p.layout
-	if own := g.extent; own.Global == l.extent.Global && !l.spreads(g) && (!g.bound() || own.Local == l.extent.Local) {
+	if own := g.extent; own.Global == l.extent.Global && !l.spreads(g) && !l.folds(g) && (!g.bound() || own.Local == l.extent.Local) {
 		return p.kernel
 	}
 	b := ssa.New()
 	r := &placer{Rewriter: ssa.NewRewriter(b), ids: pass.Launched(b), slots: 1, copies: map[*ir.Memory]*ir.Memory{}}
+	r.Visit = r.visit
 	switch {
+	case l.folds(g):
+		r.deal(g.extent, l.fold, func() { r.Body(p.kernel.Body) })
+		return simplify.Kernel(ssa.WithBody(p.kernel, b.Finish()), l.extent)
 	case l.flat && g.bound():
 		r.pack(g.extent, l.extent.GroupSize())
 	case l.flat:
@@ -60,7 +61,6 @@ func (p placement) rewrite() *ir.Kernel {
 		}
 		r.Guard = pass.Inside(b, r.ids.Global, g.extent.Global)
 	}
-	r.Visit = r.visit
 	r.Body(p.kernel.Body)
 	return simplify.Kernel(ssa.WithBody(p.kernel, b.Finish()), l.extent)
 }

@@ -12,7 +12,9 @@ import (
 // kernels that were recorded over the same range, and under a layout that keeps their ids.
 
 // isKernel reports whether the member is one: a copy or a fill has no work-items to promise anything of.
-func (m *member) isKernel() bool { return m.node.Recorded.Kind == ir.KernelNode }
+func (m *member) isKernel() bool {
+	return m.node.Recorded != nil && m.node.Recorded.Kind == ir.KernelNode
+}
 
 // promise returns the scope that the user has promised for two touches.
 func promise(x, y touch, l layout) (access.Scope, bool) {

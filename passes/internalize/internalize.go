@@ -16,23 +16,33 @@ import (
 	"github.com/fusec/fusec/passes/simplify"
 )
 
-// Run internalizes what it can, and remarks on each internal buffer that keeps its memory.
+// Run internalizes what it can.
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) bool {
 		n.Kernel = Forward(n.Kernel, n.Range, ctx)
 		pass.DropUnused(n)
 		return false
 	})
+	settle(g, ctx)
+	return nil
+}
+
+// Finish internalizes what later passes have made possible, and remarks on each internal buffer that keeps its memory.
+func Finish(g *ir.Graph, ctx *pass.Context) error {
+	settle(g, ctx)
+	relocateAll(g, ctx, true)
+	return nil
+}
+
+func settle(g *ir.Graph, ctx *pass.Context) {
 	for changed := true; changed; {
 		changed = dropUnread(g) || relocateAll(g, ctx, false)
 	}
-	relocateAll(g, ctx, true)
 	for _, n := range pass.Nodes(g) {
 		if !n.Kernel.Any((*ir.Value).HasEffect) { // all that it did was to write what nobody reads
 			*n = ir.Node{Kind: ir.EmptyNode, After: n.After, Label: n.Label, Commands: n.Commands}
 		}
 	}
-	return nil
 }
 
 // dropUnread removes the stores to the internal buffers that nothing reads, and reports whether there were any.

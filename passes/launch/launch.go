@@ -1,5 +1,5 @@
-// Package launch readies generated kernels for the driver: it chooses their work-groups, and hides from
-// the driver the operands that it must not see.
+// Package launch readies generated kernels for the driver: it chooses their work-groups, hides from the driver
+// the operands that it must not see, and makes one kernel of those that differ only in constants.
 package launch
 
 import (
@@ -14,18 +14,63 @@ import (
 
 // Run is the last pass: its nodes are no longer in specialized form.
 func Run(g *ir.Graph, ctx *pass.Context) error {
-	pass.Rewrite(g, func(n *ir.Node) bool {
-		if n.Range.GroupSize() == 0 {
-			group(n, ctx.Target)
+	type question struct {
+		kernel *ir.Kernel
+		extent ir.Range
+	}
+	nodes := pass.Nodes(g)
+	for _, n := range nodes {
+		foldExcess(n, ctx.Target)
+		own := slices.Clone(n.Args)
+		ready := pass.Once(ctx, question{n.Kernel, n.Range}, func() ir.Node {
+			if n.Range.GroupSize() == 0 {
+				group(n, ctx)
+			}
+			passByValue(n)
+			n.Kernel = sight.Hide(n.Kernel)
+			return *n
+		})
+		for i := range own {
+			own[i].Slot = max(own[i].Slot, 0)
 		}
-		passByValue(n)
-		var zeroParam bool
-		if n.Kernel, zeroParam = sight.Hide(n.Kernel); zeroParam {
-			n.Args = append(slices.Clip(n.Args), ir.Arg{Bytes: make([]byte, 4)})
+		if n.Kernel, n.Range, n.Args = ready.Kernel, ready.Range, own; len(n.Kernel.Params) > len(own) {
+			n.Args = append(own, ir.Arg{Bytes: make([]byte, 4)}) // the zero that hides operands
 		}
-		return true
-	})
+	}
+	share(nodes, ctx.Target)
 	return nil
+}
+
+// paramBytes returns a bound on the room that a kernel's parameters take, once they are passed by value.
+func paramBytes(k *ir.Kernel) (bytes int64) {
+	for _, p := range k.Params {
+		if p.Mem != nil && p.Mem.Space != ir.Global {
+			bytes += pass.SlotBytes(p.Mem)
+		} else {
+			bytes += pass.RoundUp(max(p.Type.Size(), 1), pass.PointerBytes)
+		}
+	}
+	return bytes
+}
+
+// foldExcess makes constants of the scalars that vary, if the device cannot take them as parameters.
+func foldExcess(n *ir.Node, target ir.Target) {
+	if paramBytes(n.Kernel)+pass.PointerBytes <= target.ParamBytes {
+		return
+	}
+	values := map[*ir.Memory][]byte{}
+	for i, a := range n.Args {
+		if a.Slot == pass.Varies {
+			values[n.Kernel.Params[i].Mem] = a.Bytes
+		}
+	}
+	n.Kernel = ssa.Rewrite(n.Kernel, func(r *ssa.Rewriter, v *ir.Value) *ir.Value {
+		if bytes := values[v.Mem]; bytes != nil {
+			return r.Bytes(v.Type, bytes[v.Args[0].Int:])
+		}
+		return r.Copy(v)
+	})
+	pass.DropUnused(n)
 }
 
 // passByValue makes a parameter that is passed by value of each slot.
@@ -59,8 +104,17 @@ func passByValue(n *ir.Node) {
 }
 
 // group gives a launch a local size, and rounds its range up to that under a guard.
-func group(n *ir.Node, target ir.Target) {
+func group(n *ir.Node, ctx *pass.Context) {
+	target := ctx.Target
 	own, room := n.Range.Global, min(groupSize(n.Range.Items(), target), target.MaxGroup)
+	// A block shares more of what it loads than a line does.
+	switch {
+	case own[1] < 16:
+	case pass.Transposes(ctx.Analyze(n.Kernel, n.Range)):
+		target.MaxLocal[0], room = min(target.MaxLocal[0], 16), min(room, 256)
+	case target.GPU && n.Kernel.Any(func(v *ir.Value) bool { return v.Op == ir.OpLoop }):
+		target.MaxLocal[0] = min(target.MaxLocal[0], 32)
+	}
 	for d, size := range own {
 		local := min(room, target.MaxLocal[d], int64(1)<<bits.Len64(uint64(size-1)))
 		if !target.GPU {

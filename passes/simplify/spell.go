@@ -15,13 +15,16 @@ import (
 // out the conversions and the divisions that cancel, which would hide its stride from the driver.
 
 // Spell returns an I64 with the given form, or nil if the form has more in it than ids.
-func Spell(b *ssa.Builder, form affine.Form) *ir.Value {
+func Spell(b *ssa.Builder, form affine.Form) *ir.Value { return SpellWith(b, form, nil) }
+
+// SpellWith is Spell, given a function that returns an I64 for an atom that is no id, or nil.
+func SpellWith(b *ssa.Builder, form affine.Form, known func(*affine.Atom) *ir.Value) *ir.Value {
 	if !form.Valid() {
 		return nil
 	}
 	sum, stride := b.Index(0), form.Stride()
 	for _, t := range form.Terms {
-		atom := spellAtom(b, t.Atom)
+		atom := spellAtom(b, t.Atom, known)
 		if atom == nil {
 			return nil
 		}
@@ -30,9 +33,12 @@ func Spell(b *ssa.Builder, form affine.Form) *ir.Value {
 	return b.With(ir.OpAdd, b.With(ir.OpMul, sum, stride), form.Const)
 }
 
-func spellAtom(b *ssa.Builder, a *affine.Atom) *ir.Value {
+func spellAtom(b *ssa.Builder, a *affine.Atom, known func(*affine.Atom) *ir.Value) *ir.Value {
 	if id, ok := a.Tag.(access.ID); ok {
 		return b.ID(id.Op, id.Dim)
+	}
+	if a.Kind != affine.Quotient && known != nil {
+		return known(a)
 	}
 	if a.Kind != affine.Quotient || !a.Finite() {
 		return nil
@@ -40,7 +46,7 @@ func spellAtom(b *ssa.Builder, a *affine.Atom) *ir.Value {
 	// Shifted to be positive, the dividend rounds the same way as in C.
 	shift := min(a.Lo, 0)
 	dividend := a.Of.AddTimes(-shift, affine.Number(a.Divisor))
-	n := Spell(b, dividend)
+	n := SpellWith(b, dividend, known)
 	switch {
 	case n == nil:
 		return nil

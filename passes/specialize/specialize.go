@@ -4,9 +4,7 @@
 package specialize
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/sight"
@@ -22,15 +20,20 @@ func alignment(b *ir.Buffer) int64 { return (b.Start | bufferAlign) & -(b.Start 
 
 type specializer struct {
 	*pass.Context
-	memories map[*ir.Buffer]*ir.Memory
-	slots    map[int]*ir.Memory
-	marked   map[*ir.Kernel]*ir.Kernel
-	done     map[string]*ir.Node
+	memories  map[*ir.Buffer]*ir.Memory
+	slots     map[int]*ir.Memory
+	marked    map[*ir.Kernel]*ir.Kernel
+	templates map[string]*template
+	varying   map[parameter]bool
+	// sources gives the parameter for which each memory that Varies stands.
+	sources map[*ir.Memory]int
 }
 
 // Run specializes each node that it can, and marks the others Alone.
 func Run(g *ir.Graph, ctx *pass.Context) error {
-	s := &specializer{ctx, map[*ir.Buffer]*ir.Memory{}, map[int]*ir.Memory{}, map[*ir.Kernel]*ir.Kernel{}, map[string]*ir.Node{}}
+	s := &specializer{
+		ctx, map[*ir.Buffer]*ir.Memory{}, map[int]*ir.Memory{}, map[*ir.Kernel]*ir.Kernel{}, map[string]*template{}, varying(g), map[*ir.Memory]int{},
+	}
 	for _, b := range g.Buffers {
 		s.memories[b] = &ir.Memory{Name: b.Name, Space: ir.Global, Size: b.Size, Align: alignment(b)}
 	}
@@ -55,21 +58,21 @@ func Revert(g *ir.Graph, _ *pass.Context) error {
 }
 
 func (s *specializer) node(n *ir.Node) {
-	var key strings.Builder
-	fmt.Fprintf(&key, "%d %p %v %d %d", n.Kind, n.Kernel, n.Range, n.Size, n.Element)
-	for _, a := range n.Args {
-		fmt.Fprintf(&key, " %d %x %p %d %d %d", a.Kind, a.Bytes, a.Buffer, a.Offset, a.Size, a.Slot)
-	}
-	special, ok := s.done[key.String()]
-	if !ok {
-		special = s.launch(n)
-		s.done[key.String()] = special
-	}
+	special := s.instance(n)
 	if n.Alone = special == nil; !n.Alone {
 		recorded := *n
-		n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, special.Args
+		n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, slices.Clone(special.Args)
 		n.Size, n.Element, n.Recorded = 0, 0, &recorded
+		for i, a := range n.Args {
+			if a.Slot == pass.Varies {
+				n.Args[i].Bytes = recorded.Args[s.sources[n.Kernel.Params[i].Mem]].Bytes
+			}
+		}
 	}
+}
+
+func (s *specializer) varies(n *ir.Node, i int) bool {
+	return n.Args[i].Kind == ir.ValueArg && n.Args[i].Slot == 0 && s.varying[parameter{n.Kernel, i}]
 }
 
 // launch returns the specialized form of a node, or nil with a remark.
@@ -128,11 +131,12 @@ type binding struct {
 
 type binder struct {
 	*ssa.Rewriter
-	recorded, special *ir.Node
-	memories          map[*ir.Buffer]*ir.Memory
-	slots             map[int]*ir.Memory
-	bindings          map[*ir.Memory]binding
-	scalars           map[int64]*ir.Value
+	recorded  *ir.Node
+	signature pass.Signature
+	memories  map[*ir.Buffer]*ir.Memory
+	slots     map[int]*ir.Memory
+	bindings  map[*ir.Memory]binding
+	scalars   map[int64]*ir.Value
 }
 
 func (s *specializer) bind(n *ir.Node) *ir.Node {
@@ -140,27 +144,30 @@ func (s *specializer) bind(n *ir.Node) *ir.Node {
 		s.marked[n.Kernel] = sight.Mark(n.Kernel, n.Kernel.Math != "" || s.Target.FlushesDenormals)
 	}
 	k := ssa.WithBody(n.Kernel, nil)
-	k.Params = nil
 	b := &binder{
-		Rewriter: ssa.NewRewriter(ssa.New()), recorded: n, special: &ir.Node{Kernel: k, Range: n.Range},
+		Rewriter: ssa.NewRewriter(ssa.New()), recorded: n,
 		memories: s.memories, slots: s.slots, bindings: map[*ir.Memory]binding{}, scalars: map[int64]*ir.Value{},
 	}
-	b.special.Range.Offset = [3]int64{}
 	for i, p := range n.Kernel.Params {
-		b.argument(int64(i), p, n.Args[i])
+		if a := n.Args[i]; s.varies(n, i) {
+			m := slotMemory(p, a)
+			s.sources[m], a.Slot = i, pass.Varies
+			b.scalars[int64(i)] = b.read(p.Type, b.pass(m, a), 0)
+		} else {
+			b.argument(int64(i), p, a)
+		}
 	}
 	b.Visit = b.visit
 	b.Body(s.marked[n.Kernel].Body)
-	k.Body = b.Finish()
-	return b.special
+	k.Body, k.Params = b.Finish(), b.signature.Params
+	special := &ir.Node{Kernel: k, Range: n.Range, Args: b.signature.Args}
+	special.Range.Offset = [3]int64{}
+	return special
 }
 
 // pass gives the kernel a parameter for a memory, if it has none.
 func (b *binder) pass(m *ir.Memory, a ir.Arg) *ir.Memory {
-	if n := b.special; !slices.ContainsFunc(n.Kernel.Params, func(p ir.Param) bool { return p.Mem == m }) {
-		n.Kernel.Params, n.Args = append(n.Kernel.Params, ir.Param{Name: m.Name, Mem: m}), append(n.Args, a)
-	}
-	return m
+	return b.signature.Give(m, a)
 }
 
 func (b *binder) buffer(buffer *ir.Buffer) *ir.Memory {
@@ -187,8 +194,8 @@ func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
 	case a.Kind == ir.LoadArg:
 		b.scalars[i] = b.read(p.Type, b.buffer(a.Buffer), a.Offset)
 	case a.Slot != 0:
-		if size := int64(len(a.Bytes)); b.slots[a.Slot] == nil {
-			b.slots[a.Slot] = &ir.Memory{Name: p.Name, Space: ir.Constant, Size: size, Align: min(size&-size, bufferAlign)}
+		if b.slots[a.Slot] == nil {
+			b.slots[a.Slot] = slotMemory(p, a)
 		}
 		if m := b.pass(b.slots[a.Slot], a); p.Mem == nil {
 			b.scalars[i] = b.read(p.Type, m, 0)
@@ -202,6 +209,11 @@ func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
 		table.Space, table.Init = ir.Constant, a.Bytes
 		b.structure(p.Mem, &table)
 	}
+}
+
+func slotMemory(p ir.Param, a ir.Arg) *ir.Memory {
+	size := int64(len(a.Bytes))
+	return &ir.Memory{Name: p.Name, Space: ir.Constant, Size: size, Align: min(size&-size, bufferAlign)}
 }
 
 // structure has a struct passed by value read from a table, or from a private copy if the kernel may change it.

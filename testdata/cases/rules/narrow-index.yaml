@@ -7,9 +7,8 @@ programs:
       kernel void inc(global const float *a, global float *b) { size_t i = get_global_id(0); b[i] = a[i] + 1; }
       kernel void wrapped(global const float *t, global float *out) { uchar j = get_global_id(0); out[get_global_id(0)] = t[j]; }
 buffers:
-  a: {type: float, count: n, init: random}
-  t: {type: float, count: n}
-  out: {type: float, count: n}
+  t: {type: float, count: n, init: random}
+  out: {type: float, count: n, init: random}
 commands:
-  - {kernel: inc, global: n, args: [a, t]}
+  - {kernel: inc, global: n, args: [t, t]}
   - {kernel: wrapped, global: n, args: [t, out]}

@@ -1,0 +1,58 @@
+package frontend
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/fusec/fusec/internal/cache"
+	"github.com/fusec/fusec/ir"
+)
+
+// A stored program has its kernels' code as text.
+type stored struct {
+	Program
+	Code []string
+}
+
+// outside matches what may bring in something besides the text.
+var outside = regexp.MustCompile(`include|import|embed|__DATE__|__TIME|\\\r?\n|\?\?/|##`)
+
+// entry returns the place for what is made of a run's output. Which files a source includes only the
+// preprocessor knows, so then its output is the key.
+func (c invocation) entry(ctx context.Context, options string) cache.Entry {
+	stamp := cache.Stamp(c.clang)
+	if cache.Dir() == "" || stamp == "" {
+		return cache.Entry{}
+	}
+	text := c.input
+	if outside.MatchString(text) {
+		var err error
+		if text, err = c.run(ctx, "-E"); err != nil {
+			return cache.Entry{}
+		}
+	}
+	return cache.For(append([]string{"ir", stamp, options, text}, c.args...)...)
+}
+
+func load(e cache.Entry) (Program, bool) {
+	var s stored
+	if !e.Load(&s) {
+		return Program{}, false
+	}
+	for i, text := range s.Code {
+		var err error
+		if s.Kernels[i].Code, err = ir.ParseKernel(text); err != nil {
+			return Program{}, false
+		}
+	}
+	return s.Program, true
+}
+
+func store(e cache.Entry, p Program) {
+	s := stored{Program: Program{Variables: p.Variables}}
+	for _, k := range p.Kernels {
+		s.Code, k.Code = append(s.Code, k.Code.String()), nil
+		s.Kernels = append(s.Kernels, k)
+	}
+	e.Store(s)
+}

@@ -1,0 +1,205 @@
+package cost
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+)
+
+// unknownTrips is taken for a loop that has no known bound.
+const unknownTrips = 32
+
+// Visit calls f on each value of a body, with the number of times that one work-item computes it.
+func Visit(body []*ir.Value, a *access.Analysis, f func(v *ir.Value, times float64)) {
+	var visit func([]*ir.Value, float64)
+	visit = func(body []*ir.Value, times float64) {
+		for _, v := range body {
+			if f(v, times); v.Op != ir.OpLoop {
+				continue
+			}
+			trips := float64(unknownTrips)
+			if last, ok := a.Last(v); ok && last < 1<<24 { // a greater bound is only that of a type
+				trips = float64(max(last, 1))
+			}
+			visit(v.Body, times*trips)
+		}
+	}
+	visit(body, 1)
+}
+
+// Of returns the work of a kernel, as it stands, over a range.
+func Of(k *ir.Kernel, r ir.Range, a *access.Analysis, target ir.Target) Work {
+	w := Work{Items: float64(r.Items())}
+	accesses := map[*ir.Value]*access.Access{}
+	for _, x := range a.Accesses() {
+		accesses[x.Value] = x
+	}
+	Visit(k.Body, a, func(v *ir.Value, times float64) {
+		if w.Ops += times * w.Items * Weight(v, target); accesses[v] != nil {
+			w.Accesses += times * w.Items * AccessWeight(accesses[v], a, target)
+		}
+	})
+	for _, moved := range Traffic(k, r, a) {
+		w.Bytes, w.Pending = w.Bytes+moved.Read+moved.Written, w.Pending+moved.Read/w.Items
+	}
+	w.Pending = min(max(w.Pending, w.Bytes/w.Items/2), 64)
+	return w
+}
+
+// Moved is the bytes of one buffer that a launch reads and writes.
+type Moved struct {
+	Mem           *ir.Memory
+	Read, Written float64
+}
+
+// Traffic returns what a kernel moves, if caches see to it that no byte moves twice in one direction.
+func Traffic(k *ir.Kernel, r ir.Range, a *access.Analysis) (list []Moved) {
+	type flow struct {
+		mem    *ir.Memory
+		writes bool
+	}
+	asked, hulls := map[flow]float64{}, map[flow]affine.Interval{}
+	Visit(k.Body, a, func(v *ir.Value, times float64) {
+		if v.Op.IsAccess() && v.Space() == ir.Global {
+			asked[flow{v.Mem, v.Op != ir.OpLoad}] += times * float64(r.Items()) * float64(v.Accessed().Size())
+		}
+	})
+	for _, x := range a.Accesses() {
+		key := flow{x.Mem, x.Writes()}
+		if hull, ok := hulls[key]; ok {
+			hulls[key] = hull.Join(x.Bytes)
+		} else {
+			hulls[key] = x.Bytes
+		}
+	}
+	bytes := func(key flow) float64 {
+		hull := hulls[key].Meet(affine.Interval{Hi: key.mem.Size - 1})
+		return min(asked[key], float64(max(hull.Hi-hull.Lo+1, 0)))
+	}
+	for _, p := range k.Params {
+		if p.Mem != nil && p.Mem.Space == ir.Global {
+			list = append(list, Moved{p.Mem, bytes(flow{p.Mem, false}), bytes(flow{p.Mem, true})})
+		}
+	}
+	return list
+}
+
+// AccessWeight returns what an access costs, where one of a word, beside its neighbours', costs 1.
+func AccessWeight(x *access.Access, a *access.Analysis, target ir.Target) float64 {
+	const word, line = 4, 128
+	if x.Space() == ir.Private || x.Space() == ir.Constant {
+		return 0.5
+	}
+	step, ok := a.Step(x.Offset)
+	switch step = omega.Abs(step); {
+	case x.Op == ir.OpAtomic:
+		return line / word
+	case !ok:
+		step = line / 2
+	case step == 0:
+		return 1
+	}
+	if !target.GPU && step > x.Size { // one lane at a time, and each may miss the cache
+		return float64(8 + min(step, line)/word)
+	}
+	return max(float64(min(max(step, x.Size), line))/word, 1)
+}
+
+// plain lists the built-ins that take an instruction or two.
+var plain = []string{
+	"fabs", "fmin", "fmax", "min", "max", "clamp", "abs", "copysign", "floor", "ceil", "trunc", "rint", "fma", "mad", "mad24",
+	"mul24", "select", "isnan", "isinf", "isfinite", "step", "mix", "dot", "rotate", "popcount", "clz", "mul_hi", "vload_half",
+}
+
+// Weight returns the arithmetic of v, in additions.
+func Weight(v *ir.Value, target ir.Target) float64 {
+	weight := 1.0
+	switch op := v.Op; {
+	case op <= ir.OpWorkDim, op == ir.OpPart, op == ir.OpPack, op == ir.OpNot, op == ir.OpTrunc, op >= ir.OpLoop, op.IsAccess():
+		return 0
+	case op == ir.OpAdd && v.Args[1].Op == ir.OpConst:
+		return 0.25 // most are part of an address
+	case op == ir.OpBarrier, op == ir.OpCollective:
+		return 16
+	case op >= ir.OpDivS && op <= ir.OpRemU:
+		if weight = 30; v.Args[1].Op == ir.OpConst {
+			weight = 4
+		}
+	case op == ir.OpFDiv:
+		weight = 8
+	case op >= ir.OpFConv && op <= ir.OpFToU:
+		weight = 4
+	case op == ir.OpCall:
+		weight = callWeight(v.Callee(), target) * float64(v.Type.Lanes())
+	}
+	if v.Type.Elem().Size() == 8 {
+		weight *= 2
+	}
+	return weight
+}
+
+func callWeight(name string, target ir.Target) float64 {
+	switch {
+	case slices.Contains(plain, name), strings.HasPrefix(name, "convert_"):
+		return 2
+	case strings.HasSuffix(name, "sqrt"), target.GPU && strings.HasPrefix(name, "native_"):
+		return 8
+	case !target.GPU: // a call of a library, one lane at a time
+		return 300
+	case strings.HasPrefix(name, "exp"):
+		return 12
+	case strings.HasPrefix(name, "pow"), strings.HasSuffix(name, "gamma"):
+		return 80
+	}
+	return 30
+}
+
+// Code returns about how many instructions a body has, once the driver has inlined its built-ins.
+// The time to build it grows faster than that.
+func Code(body []*ir.Value) (size int) {
+	for v := range ir.Walk(body) {
+		if v.Op != ir.OpConst {
+			size++
+		}
+		if name := v.Callee(); v.Op == ir.OpCall && slices.Contains([]string{"sin", "cos", "tan", "sincos"}, name) {
+			size += 150 * v.Type.Lanes() // they reduce large arguments exactly
+		} else if v.Op == ir.OpCall && !slices.Contains(plain, name) {
+			size += int(Weight(v, ir.Target{GPU: true}))
+		}
+	}
+	return size
+}
+
+// Registers returns the most 32-bit values that the top level of a body keeps at a time, were it run in
+// order. Integers that come from ids alone are left out: they end up as parts of addresses.
+func Registers(body []*ir.Value) float64 {
+	position, lastUse := make(map[*ir.Value]int, len(body)), make([]int, len(body))
+	data := make([]bool, len(body))
+	for i, top := range body {
+		position[top], data[i] = i, !top.Op.Pure()
+		for v := range ir.Walk(body[i : i+1]) {
+			for _, a := range v.Args {
+				if at, ok := position[a]; ok {
+					lastUse[at], data[i] = i, data[i] || data[at]
+				}
+			}
+		}
+	}
+	change := make([]int64, len(body)+1)
+	for i, v := range body {
+		if words := (v.Type.Size() + 3) / 4; data[i] && lastUse[i] > i {
+			change[i] += words
+			change[lastUse[i]] -= words
+		}
+	}
+	var live, most int64
+	for _, c := range change {
+		live += c
+		most = max(most, live)
+	}
+	return float64(most)
+}

@@ -1,0 +1,96 @@
+package coarsen
+
+import (
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+)
+
+// One launch does the border and the tiles. The border goes first, since its cells take longest.
+
+const (
+	// tileGroup is the work-items of a group on a GPU.
+	tileGroup = 256
+	// On a CPU, a work-item runs along this many tiles, or cells of the border.
+	tileRun, borderRun = 4096, 256
+)
+
+type assembler struct {
+	*ssa.Builder
+	tiling
+	code  *ir.Kernel // of a tile
+	item  *ir.Value
+	slabs []box
+}
+
+func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
+	a := &assembler{Builder: ssa.New(), tiling: t, code: t.tile(t.shape), slabs: t.covered().around(t.size)}
+	a.item = a.ID(ir.OpGlobalID, 0)
+	items, group := int64(0), int64(1)
+	if target.GPU {
+		group = min(tileGroup, target.MaxGroup, target.MaxLocal[0])
+		a.code = widen(a.code, access.Analyze(a.code, ir.Range{Dims: 3, Global: t.counts()}))
+		items = a.forGPU(group)
+	} else {
+		items = a.forCPU()
+	}
+	r := ir.Linear(pass.RoundUp(items, group))
+	r.Local = [3]int64{group, 1, 1}
+	return ssa.WithBody(t.whole, a.Finish()), r
+}
+
+func (a *assembler) run(k *ir.Kernel, ids [3]*ir.Value, guard *ir.Value) {
+	pass.IDs{Global: ids}.Rewriter(a.Builder, guard).Body(k.Body)
+}
+
+// forGPU gives each cell of the border, and each tile, a work-item, and returns their number.
+func (a *assembler) forGPU(group int64) int64 {
+	cell, border := cellOf(a.Builder, a.slabs, a.item)
+	if border > 0 {
+		a.run(a.whole, cell, a.Below(a.item, border))
+	}
+	border = pass.RoundUp(border, group)
+	index, counts := a.With(ir.OpSub, a.item, border), a.counts()
+	// The work-items come in blocks of tiles. Idle ones at the start of each long row line up the warps with the
+	// lines of the cache.
+	block, idle := [3]int64{1, 1, 1}, int64(0)
+	if a.transposes {
+		block = [3]int64{warp / 2, warp / 2, 1}
+	} else if counts[0] >= 3*warp {
+		block[0], idle = warp, (a.leader()+a.first)/a.lanes%warp
+	}
+	size := block[0] * block[1]
+	blocks := [3]int64{pass.RoundUp(counts[0]+idle, block[0]) / block[0], pass.RoundUp(counts[1], block[1]) / block[1], counts[2]}
+	within, ids := pass.Unflatten(a.Builder, a.With(ir.OpRemU, index, size), block), pass.Unflatten(a.Builder, a.With(ir.OpDivU, index, size), blocks)
+	for d := range ids {
+		ids[d] = a.Binary(ir.OpAdd, a.With(ir.OpMul, ids[d], block[d]), within[d])
+	}
+	ids, size = shifted(a.Builder, ids, [3]int64{-idle}), size*box{size: blocks}.cells()
+	a.run(a.code, ids, a.And(a.Below(index, size), pass.Inside(a.Builder, ids, counts)))
+	return border + size
+}
+
+// forCPU gives each run of them a work-item, and returns their number.
+func (a *assembler) forCPU() int64 {
+	// along adds a loop over one run of a row of things.
+	along := func(run, guard *ir.Value, length, each int64, body func(i, guard *ir.Value)) {
+		start := a.With(ir.OpMul, run, each)
+		a.Count(guard, start, a.Index(1), a.With(ir.OpMinU, a.With(ir.OpAdd, start, each), length), body)
+	}
+	_, cells := cellOf(a.Builder, a.slabs, a.item)
+	border := pass.RoundUp(cells, borderRun) / borderRun
+	if border > 0 {
+		along(a.item, a.Below(a.item, border), cells, borderRun, func(i, guard *ir.Value) {
+			cell, _ := cellOf(a.Builder, a.slabs, i)
+			a.run(a.whole, cell, guard)
+		})
+	}
+	runs, index := box{size: a.counts()}, a.With(ir.OpSub, a.item, border)
+	runs.size[0] = pass.RoundUp(runs.size[0], tileRun) / tileRun
+	ids := pass.Unflatten(a.Builder, index, runs.size)
+	along(ids[0], a.Below(index, runs.cells()), a.counts()[0], tileRun, func(i, guard *ir.Value) {
+		a.run(a.code, [3]*ir.Value{i, ids[1], ids[2]}, guard)
+	})
+	return border + runs.cells()
+}

@@ -1,0 +1,163 @@
+package coarsen
+
+import (
+	"cmp"
+
+	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+	"github.com/fusec/fusec/passes/internalize"
+	"github.com/fusec/fusec/passes/simplify"
+)
+
+const (
+	wideBytes = 16
+	// itemsPerUnit is how many work-items each compute unit must still have, to hide the latency of memory.
+	itemsPerUnit = 1024
+	// codeLimit bounds a kernel with lanes. Past it, arithmetic takes longer than memory does.
+	codeLimit = 2000
+	// warp is the work-items that a GPU runs in step.
+	warp = 32
+)
+
+// factor returns how many neighbours fill a wide access of the narrowest type that they stream through.
+func factor(a *access.Analysis) int64 {
+	narrowest, widest := int64(wideBytes), int64(1)
+	for _, x := range a.Accesses() {
+		if terms := a.Global[0].Terms; x.Mem.Space == ir.Global && terms != nil {
+			if step := max(x.Offset.Coefficient(terms[0].Atom), -x.Offset.Coefficient(terms[0].Atom)); step > 0 && step <= wideBytes {
+				step &= -step
+				narrowest, widest = min(narrowest, step), max(widest, step)
+			}
+		}
+	}
+	return min(wideBytes/narrowest, 2*wideBytes/widest)
+}
+
+// alongRows returns the values that may differ between neighbours in dimension 0.
+func alongRows(k *ir.Kernel) map[*ir.Value]bool {
+	return pass.Varying(k, func(id *ir.Value) bool { return id.Int == 0 })
+}
+
+// interleaves reports whether neighbours can go through a kernel in step, in one work-item.
+func interleaves(k *ir.Kernel, varying map[*ir.Value]bool) bool {
+	return !k.Any(func(v *ir.Value) bool {
+		return v.Op == ir.OpAtomic || pass.Rigid(v) || v.Mem != nil && v.Mem.Space == ir.Private ||
+			(v.Op == ir.OpLoop || pass.IsBarrier(v)) && varying[v]
+	})
+}
+
+// widened returns k with each work-item doing the work of some neighbours, if their accesses then join.
+func widened(k *ir.Kernel, r ir.Range, count int64, ctx *pass.Context) (_ *ir.Kernel, whole ir.Range, ok bool) {
+	varying := alongRows(k)
+	if padded := pass.PadAll(k, ctx.Analyze(k, r), func(loop *ir.Value) bool { return varying[loop] }); padded != k {
+		k, varying = padded, alongRows(padded)
+	}
+	if whole = r; count < 2 || !interleaves(k, varying) {
+		return nil, r, false
+	}
+	whole.Global[0], whole.Local[0] = r.Global[0]/count, r.Local[0]/count
+	b, copies := ssa.New(), make([]*ssa.Rewriter, count)
+	for i := range copies {
+		ids := pass.Launched(b)
+		for _, id := range []**ir.Value{&ids.Global[0], &ids.Local[0]} {
+			*id = b.With(ir.OpAdd, b.With(ir.OpMul, *id, count), int64(i))
+		}
+		copies[i] = ids.Rewriter(b, nil)
+	}
+	interleave(copies, k.Body, varying)
+	wide := internalize.Forward(simplify.Kernel(ssa.WithBody(k, b.Finish()), whole), whole, ctx)
+	wide = widen(wide, ctx.Analyze(wide, whole))
+	return wide, whole, globalAccesses(wide, whole, ctx)*4 <= globalAccesses(k, r, ctx)*float64(count)*3
+}
+
+// lanes is the option of giving each work-item of a free kernel some neighbours' work.
+func lanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
+	if !ctx.Target.GPU || r.Items()/2 < ctx.Target.ComputeUnits*itemsPerUnit || 2*cost.Code(k.Body) > codeLimit {
+		return option{}, false
+	}
+	k, r = flatten(k, r)
+	count := cmp.Or(max(ctx.Choice.Lanes, 0), factor(ctx.Analyze(k, r)))
+	if r.Global[0]/count*r.Global[1]*r.Global[2] < max(ctx.Target.ComputeUnits*itemsPerUnit, 1) || int64(cost.Code(k.Body))*count > codeLimit {
+		return option{}, false
+	}
+	wide, whole, ok := widened(k, r, count, ctx)
+	if !ok {
+		return option{}, false
+	}
+	return option{cost.Time(work(wide, whole, ctx), ctx.Target), func() (*ir.Kernel, ir.Range) {
+		left, full := r.Global[0]%count, whole.Global[0]
+		if left == 0 {
+			return wide, whole
+		}
+		// The items that are left over get a work-item each, after the others.
+		b := ssa.New()
+		ids := pass.Launched(b)
+		isWhole := b.Below(ids.Global[0], full)
+		ids.Rewriter(b, isWhole).Body(wide.Body)
+		ids.Global[0] = b.With(ir.OpAdd, ids.Global[0], full*(count-1))
+		ids.Rewriter(b, b.Not(isWhole)).Body(k.Body)
+		all := whole
+		all.Global[0] += left
+		return ssa.WithBody(k, b.Finish()), all
+	}}, true
+}
+
+// groupLanes is the same for a kernel whose work-groups work together: each becomes that much smaller.
+func groupLanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
+	if !ctx.Target.GPU {
+		return option{}, false
+	}
+	count, least := cmp.Or(ctx.Choice.Lanes, factor(ctx.Analyze(k, r))), min(warp, ctx.Target.ComputeUnits*warp)
+	registers := cost.Registers(k.Body)
+	for ctx.Choice.Lanes == 0 && count > 1 && (r.GroupSize()/count < least || registers*float64(count) > groupRegisters) {
+		count /= 2
+	}
+	if count < 2 || r.Local[0]%count != 0 || r.Items()/count < ctx.Target.ComputeUnits*itemsPerUnit/2 || int64(cost.Code(k.Body))*count > 3*codeLimit {
+		return option{}, false
+	}
+	wide, whole, ok := widened(k, r, count, ctx)
+	if !ok {
+		return option{}, false
+	}
+	return option{cost.Time(work(wide, whole, ctx), ctx.Target), func() (*ir.Kernel, ir.Range) { return wide, whole }}, true
+}
+
+// groupRegisters bounds the values that a work-item keeps across barriers: several groups must fit in a compute
+// unit, for one to load while another waits.
+const groupRegisters = 96
+
+// globalAccesses returns how many times one work-item goes to device memory.
+func globalAccesses(k *ir.Kernel, r ir.Range, ctx *pass.Context) (n float64) {
+	cost.Visit(k.Body, ctx.Analyze(k, r), func(v *ir.Value, times float64) {
+		if v.Op.IsAccess() && v.Space() == ir.Global {
+			n += times
+		}
+	})
+	return n
+}
+
+// interleave has each of some rewriters copy a body, step by step. What does not vary is copied once.
+func interleave(copies []*ssa.Rewriter, body []*ir.Value, varying map[*ir.Value]bool) {
+	for i, v := range body {
+		if v.Op == ir.OpLoop && len(copies) > 1 {
+			copies[0].Set(v, copies[0].CopyLoop(v, func() {
+				interleave(copies, v.Body, varying)
+				for _, c := range copies[1:] {
+					c.CloseLoop(v)
+				}
+			}))
+		} else {
+			copies[0].Body(body[i : i+1])
+		}
+		for _, c := range copies[1:] {
+			if varying[v] {
+				c.Body(body[i : i+1])
+			} else {
+				c.Set(v, copies[0].New(v))
+			}
+		}
+	}
+}

@@ -1,0 +1,150 @@
+package coarsen
+
+import (
+	"slices"
+
+	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+	"github.com/fusec/fusec/passes/simplify"
+)
+
+// A tile's code is its cells' bodies, row after row. Each index is written afresh from its affine form, so two
+// cells that load the same element get the same value, and the builder then shares all that follows from it.
+
+// A shape is the cells of a tile, and the cell at which the first tile of each row starts.
+type shape struct{ lanes, rows, layers, first int64 }
+
+// ahead is how many rows early a GPU starts its loads, so that it has more of them on their way.
+const ahead = 3
+
+// A sheet is a kernel that is ready to be cut into tiles.
+type sheet struct {
+	kernel          *ir.Kernel
+	analysis        *access.Analysis
+	gpu             bool
+	varying, needed map[*ir.Value]bool
+	forms           map[*ir.Value]affine.Form // of the integers that depend on ids alone
+	shared          map[*ir.Value]bool        // the loads that any cell may take from another
+}
+
+func newSheet(k *ir.Kernel, r ir.Range, ctx *pass.Context) *sheet {
+	s := &sheet{
+		kernel: k, analysis: ctx.Analyze(k, r), gpu: ctx.Target.GPU, varying: alongRows(k),
+		needed: map[*ir.Value]bool{}, forms: map[*ir.Value]affine.Form{}, shared: map[*ir.Value]bool{},
+	}
+	scratch, written := ssa.New(), pass.Written(k)
+	var need func(v *ir.Value)
+	need = func(v *ir.Value) {
+		if v == nil || s.needed[v] {
+			return
+		}
+		if s.needed[v] = true; v.Type.IsInt() && v.Op.Pure() && v.Op != ir.OpConst && simplify.Spell(scratch, s.analysis.Form(v)) != nil {
+			s.forms[v] = s.analysis.Form(v)
+			return
+		}
+		for _, a := range append(slices.Clip(v.Args), v.Guard) {
+			need(a)
+		}
+	}
+	for v := range ir.Walk(k.Body) {
+		if !v.Op.Pure() {
+			need(v)
+		}
+	}
+	for _, v := range k.Body {
+		s.shared[v] = v.Op == ir.OpLoad && !written[v.Mem] && !v.Volatile
+	}
+	return s
+}
+
+type loadKey struct {
+	mem           *ir.Memory
+	typ           ir.Type
+	offset, guard *ir.Value
+}
+
+// A cell copies the kernel for one place in a tile.
+type cell struct {
+	*ssa.Rewriter
+	*sheet
+	there  *affine.Mapper
+	loaded map[loadKey]*ir.Value
+}
+
+// tile returns the kernel with a work-item for each tile.
+func (s *sheet) tile(of shape) *ir.Kernel {
+	b, loaded := ssa.New(), map[loadKey]*ir.Value{}
+	at := func(lane, row int64) *cell {
+		with := map[*affine.Atom]affine.Form{}
+		for d, place := range [][2]int64{{of.lanes, of.first + lane}, {of.rows, row / of.layers}, {of.layers, row % of.layers}} {
+			if id := s.analysis.Global[d]; !id.IsConst() {
+				with[id.Terms[0].Atom] = id.Times(place[0]).Plus(place[1])
+			}
+		}
+		c := &cell{ssa.NewRewriter(b), s, s.analysis.Space.Substitute(with), loaded}
+		c.Visit = c.visit
+		return c
+	}
+	rows, fetched := of.rows*of.layers, int64(0)
+	for row := range rows {
+		for ; s.gpu && fetched < min(row+1+ahead, rows); fetched++ {
+			for lane := range of.lanes {
+				at(lane, fetched).fetch()
+			}
+		}
+		copies := make([]*ssa.Rewriter, of.lanes)
+		for lane := range copies {
+			copies[lane] = at(int64(lane), row).Rewriter
+		}
+		interleave(copies, s.kernel.Body, s.varying)
+	}
+	return ssa.WithBody(s.kernel, b.Finish())
+}
+
+// fetch adds the loads that depend on nothing but the ids.
+func (c *cell) fetch() {
+	for _, v := range c.kernel.Body {
+		if c.shared[v] && v.Guard == nil {
+			if _, ok := c.forms[v.Args[0]]; ok {
+				c.Body([]*ir.Value{v.Args[0], v})
+			}
+		}
+	}
+}
+
+func (c *cell) visit(v *ir.Value) *ir.Value {
+	form, spelled := c.forms[v]
+	switch {
+	case !c.needed[v]:
+		return nil
+	case spelled:
+		return c.Resize(v.Type, simplify.Spell(c.Builder, c.there.Form(form)), true)
+	case !c.shared[v]:
+		return c.Copy(v)
+	}
+	key := loadKey{v.Mem, v.Type, c.New(v.Args[0]), c.GuardOf(v)}
+	form, spelled = c.forms[v.Args[0]]
+	if !spelled || !c.gpu || v.Mem.Space != ir.Global || v.Type.Lanes() > 1 {
+		return c.load(key)
+	}
+	// The aligned block around an element is in the buffer if that ends on such a block, and nothing writes it.
+	form = c.there.Form(form)
+	width := form.Stride() | v.Mem.Align | v.Mem.Size | wideBytes
+	if width &= -width; form.IsConst() || width <= v.Type.Size() || form.Const%v.Type.Size() != 0 {
+		return c.load(key)
+	}
+	within := form.Const - omega.Floor(form.Const, width)*width
+	key.typ, key.offset = v.Type.Vector(int(width/v.Type.Size())), c.With(ir.OpSub, key.offset, within)
+	return c.Part(v.Type, c.load(key), within)
+}
+
+func (c *cell) load(key loadKey) *ir.Value {
+	if c.loaded[key] == nil {
+		c.loaded[key] = c.Load(key.typ, key.mem, key.offset, key.guard)
+	}
+	return c.loaded[key]
+}

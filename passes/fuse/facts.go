@@ -1,0 +1,47 @@
+package fuse
+
+import (
+	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/ir"
+)
+
+// facts are what the fuser needs to know of one kernel over one range.
+type facts struct {
+	geometry geometry // but for how it was recorded
+	code     int
+	private  int64
+	tables   []*ir.Memory // and slots
+	work     cost.Work
+	barriers float64
+	moved    []cost.Moved
+}
+
+func (f *fuser) factsOf(n *ir.Node) *facts {
+	type question struct {
+		kernel *ir.Kernel
+		extent ir.Range
+	}
+	k, r := n.Kernel, n.Range
+	return pass.Once(f.Context, question{k, r}, func() *facts {
+		a := f.Analyze(k, r)
+		found := &facts{
+			geometry: geometry{extent: r, active: r.Global, walk: walk(k, a)}, code: cost.Code(k.Body), private: pass.OwnBytes(k, ir.Private),
+			work: cost.Of(k, r, a, f.Target), moved: cost.Traffic(k, r, a),
+		}
+		if g := &found.geometry; g.bound() {
+			g.active, g.resizable, g.rigid = pass.Active(a, k), resizable(k), k.Any(pass.Rigid)
+		}
+		for _, m := range k.Memories() {
+			if m.Space == ir.Constant {
+				found.tables = append(found.tables, m)
+			}
+		}
+		cost.Visit(k.Body, a, func(v *ir.Value, times float64) {
+			if pass.IsBarrier(v) {
+				found.barriers += times * cost.Weight(v, f.Target)
+			}
+		})
+		return found
+	})
+}

@@ -1,0 +1,92 @@
+package fuse
+
+import (
+	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/ir"
+)
+
+// A merge saves a launch, and the bytes that both groups touch. It may cost too: in a layout that suits the
+// other, a group may have too few work-items, or idle ones, or may no longer move its bytes in wide accesses.
+
+// A load is what a group has to do, whatever its layout.
+type load struct {
+	cost.Work
+	// barriers is what its barriers cost each work-item of the launch, its own or not.
+	barriers float64
+	touched  map[*ir.Buffer]float64
+}
+
+func (f *fuser) loadOf(n *ir.Node) load {
+	facts := f.factsOf(n)
+	l := load{Work: facts.work, barriers: facts.barriers, touched: map[*ir.Buffer]float64{}}
+	for _, moved := range facts.moved {
+		l.touched[pass.BufferOf(n, moved.Mem)] = max(moved.Read, moved.Written)
+	}
+	return l
+}
+
+// shared returns the bytes that need to move once only if two groups merge.
+func (l load) shared(small load) (bytes float64) {
+	for b, touched := range small.touched {
+		bytes += min(touched, l.touched[b])
+	}
+	return bytes
+}
+
+func (l *load) absorb(small load) {
+	items, pending := max(l.Items, small.Items), l.Pending
+	if small.Bytes > l.Bytes {
+		pending = small.Pending
+	}
+	small.Bytes -= l.shared(small)
+	l.Work, l.barriers = l.Plus(small.Work), l.barriers+small.barriers
+	l.Items, l.Pending = items, pending
+	for b, touched := range small.touched {
+		l.touched[b] = max(l.touched[b], touched)
+	}
+}
+
+// work returns the work of a group in a layout.
+func (f *fuser) work(g *group, l layout) cost.Work {
+	const wide, scattered = 16, 8
+	w, items := g.load.Work, float64(l.extent.Items())
+	trips := int64(1)
+	for _, own := range g.geometries {
+		trips = max(trips, l.trips(own))
+	}
+	w.Ops += max(items-w.Items, 0) * (2 + g.load.barriers)
+	w.Items, w.Pending = min(w.Items, items), min(w.Pending*float64(trips), 4*wide)
+	if l.extent.GroupSize() == 0 && l.fold.team == 0 { // it will be coarsened
+		w.Pending = max(w.Pending, wide)
+	}
+	// A GPU wants neighbours to touch neighbouring bytes. A CPU wants one work-item to, unless it runs a group in step.
+	if trips > 1 && (f.Target.GPU && l.fold.team < scattered || !f.Target.GPU && l.fold.team > 1 && l.extent.GroupSize() == 0) {
+		w.Accesses *= 4 * scattered
+	}
+	return w
+}
+
+// worthwhile is the part of the quicker group's time that a merge must seem to save.
+const worthwhile = 0.05
+
+// pays refuses a layout that is legal and fits, but saves nothing that matters.
+func (f *fuser) pays(large, small *group, l layout) *refusal {
+	if f.Always {
+		return nil
+	}
+	first, second := cost.Time(f.work(large, large.layout), f.Target), cost.Time(f.work(small, small.layout), f.Target)
+	w, v, shared := f.work(large, l), f.work(small, l), large.load.shared(small.load)
+	if w.Bytes > v.Bytes {
+		w, v = v, w
+	}
+	w.Bytes = max(w.Bytes-shared, 0)
+	saved := first + second - (cost.Time(w, f.Target) + cost.Time(v, f.Target) - cost.Launch)
+	switch {
+	case saved < 0:
+		return refuse("no-gain", "one launch that suits both would be slower than two")
+	case shared == 0 && saved < worthwhile*min(first, second):
+		return refuse("no-gain", "they share no buffer, and both are so large that a launch costs nothing beside them")
+	}
+	return nil
+}

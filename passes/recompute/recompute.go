@@ -1,0 +1,143 @@
+// Package recompute fuses a consumer with a producer whose results it takes from other work-items, as a stencil,
+// a broadcast or a transpose does: where it loaded a value, it computes that value again.
+//
+// That needs the store's index to be inverted (invert.go), and the producer's inputs to be as they were
+// (rename.go). The producer's stores then go if nothing needs them (live.go); those that stay share the
+// consumer's launch, so each happens once. A consumer takes its producers one by one, the latest first
+// (trial.go), and keeps as many as the cost model likes best.
+package recompute
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes/barrier"
+	"github.com/fusec/fusec/passes/coarsen"
+)
+
+const (
+	// maxDepth bounds the producers that one consumer is tried with.
+	maxDepth = 16
+	// margin is how much faster a trial must seem, for the model to be believed.
+	margin = 1.03
+	// Even under Always, a trial may not seem more than this many times slower: a product of matrices inside
+	// another would all but never end.
+	slowest = 8
+)
+
+// Run takes producers into their consumers, from the last launch back.
+func Run(g *ir.Graph, ctx *pass.Context) error {
+	if ctx.Choice.Depth < 0 {
+		return nil
+	}
+	l, into := newList(g, ctx), map[*ir.Node]*ir.Node{}
+	for at, n := range slices.Backward(g.Nodes) {
+		if !pass.Specialized(n) {
+			continue
+		}
+		if t, node := l.best(at); t != nil {
+			t.commit(node, into)
+		}
+	}
+	if len(into) == 0 {
+		return nil
+	}
+	for _, n := range g.Nodes {
+		for _, before := range n.After {
+			if n.Kind >= ir.HostNode && into[before] != nil { // it may tell the outside that the inputs are free
+				n.After = append(n.After, into[before])
+			}
+		}
+	}
+	dropRemarks(g, ctx)
+	return barrier.Queue(g, ctx)
+}
+
+// best returns the best trial for the consumer at a place, and the node that it would launch.
+func (l *list) best(at int) (chosen *trial, node *ir.Node) {
+	consumer := l.nodes[at]
+	t := &trial{l, at, consumer, map[int]*ir.Node{}}
+	why := map[int]*refusal{}
+	var apart, saved float64
+	for place, tries := t.next(at), 0; place >= 0 && l.together(place, at) && tries < maxDepth; place, tries = t.next(place), tries+1 {
+		if len(t.taken) == l.Fusions || len(t.taken) == cmp.Or(l.Choice.Depth, maxDepth) {
+			break
+		}
+		u, no := t.take(place)
+		if u == nil {
+			if no != nil {
+				why[place] = no
+			}
+			continue
+		}
+		if len(t.taken) == 0 {
+			apart = coarsen.Estimate(consumer, l.Context)
+		}
+		t, apart = u, apart+coarsen.Estimate(l.nodes[place], l.Context)
+		if why[place] = t.stale(); why[place] != nil {
+			continue
+		}
+		n := t.settled()
+		if why[place] = fits(n, l.Target); why[place] != nil {
+			break
+		}
+		time := coarsen.Estimate(n, l.Context)
+		if gain := apart - time*margin; gain > saved || (l.Always || l.Choice.Depth > 0) && time < slowest*apart {
+			chosen, node, saved = t, n, gain
+			continue
+		}
+		if why[place] = (&refusal{"recompute-cost", "that would take longer than the memory that it saves"}); time > 2*apart {
+			break
+		}
+	}
+	// One that is further back is no neighbour of the consumer.
+	for _, place := range slices.Backward(slices.Sorted(maps.Keys(why))) {
+		if no, from := why[place], l.nodes[place]; no != nil && (chosen == nil || chosen.taken[place] == nil) {
+			l.Remark(no.code, []*ir.Node{from, consumer}, "%s does not compute again what %s stored: %s", consumer.Label, from.Label, no.reason)
+			break
+		}
+	}
+	return chosen, node
+}
+
+func fits(n *ir.Node, target ir.Target) *refusal {
+	if pass.ParamBytes(n) > target.ParamBytes {
+		return &refusal{"too-many-parameters", "that would need more parameters than the device takes"}
+	}
+	if pass.TableBytes(n.Kernel) > target.ConstantBytes {
+		return &refusal{"constant-memory", "that would need more constant memory than the device has"}
+	}
+	return nil
+}
+
+// commit puts a trial's node into the list, and notes for each producer where it went.
+func (t *trial) commit(node *ir.Node, into map[*ir.Node]*ir.Node) {
+	n := t.nodes[t.at]
+	label, commands := n.Label, slices.Clone(n.Commands)
+	for _, place := range slices.Backward(slices.Sorted(maps.Keys(t.taken))) {
+		from := t.nodes[place]
+		label, commands, into[from] = from.Label, append(commands, from.Commands...), n
+		*from = ir.Node{Kind: ir.EmptyNode, After: from.After, Label: from.Label}
+	}
+	slices.Sort(commands)
+	n.Kernel, n.Range, n.Args, n.Recorded = node.Kernel, node.Range, node.Args, nil
+	n.Label, n.Commands = pass.Label(label, len(commands)), commands
+	t.Fusions -= len(t.taken)
+	t.note(t.at)
+}
+
+// dropRemarks takes back what was said of commands that now share a launch.
+func dropRemarks(g *ir.Graph, ctx *pass.Context) {
+	nodeOf := map[int]*ir.Node{}
+	for _, n := range g.Nodes {
+		for _, c := range n.Commands {
+			nodeOf[c] = n
+		}
+	}
+	ctx.Retract(func(r ir.Remark) bool {
+		return len(r.Commands) > 1 && !r.Warning && !slices.ContainsFunc(r.Commands, func(c int) bool { return nodeOf[c] != nodeOf[r.Commands[0]] })
+	})
+}

@@ -1,0 +1,186 @@
+package recompute
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+	"github.com/fusec/fusec/passes/fuse"
+)
+
+// codeLimit bounds the operations of a kernel with its producers in it.
+const codeLimit = 4000
+
+// A trial is a consumer with some of its producers taken into it. The list is not changed until it is committed.
+type trial struct {
+	*list
+	at   int
+	node *ir.Node
+	// taken has, for the place of each such producer, what of it was still needed and is now part of node.
+	taken map[int]*ir.Node
+}
+
+type refusal struct{ code, reason string }
+
+var nothing = &ir.Node{Kind: ir.EmptyNode}
+
+// now returns the node that would be at a place.
+func (t *trial) now(place int) *ir.Node {
+	switch {
+	case place == t.at:
+		return t.node
+	case t.taken[place] != nil:
+		return nothing
+	}
+	return t.nodes[place]
+}
+
+// next returns the last place before another whose node writes a buffer that the trial reads, or -1.
+func (t *trial) next(before int) int {
+	last := -1
+	loads := producerOf(t.node, t.Context).loads
+	for i, p := range t.node.Kernel.Params {
+		if writers := between(t.writers[t.node.Args[i].Buffer], 0, before); loads[p.Mem] != nil && len(writers) > 0 {
+			last = max(last, writers[len(writers)-1])
+		}
+	}
+	return last
+}
+
+// take returns the trial with the producer at a place in it. Both results are nil if it reads nothing of that.
+func (t *trial) take(place int) (*trial, *refusal) {
+	from := t.nodes[place]
+	if !pass.Specialized(from) {
+		return nil, nil
+	}
+	if from.Kernel.Math != t.node.Kernel.Math && pass.HasMath(from) && pass.HasMath(t.node) {
+		return nil, nil // the fuser has said so
+	}
+	if max(producerOf(from, t.Context).code, producerOf(t.node, t.Context).code) > codeLimit {
+		return nil, nil // and so has this
+	}
+	node, no := t.inlined(place)
+	if node == nil {
+		return nil, no
+	}
+	u := &trial{t.list, t.at, node, maps.Clone(t.taken)}
+	rest := u.rest(place)
+	if u.taken[place] = rest; rest != nothing {
+		if u.node = nil; t.movable(rest, place) {
+			u.node = fuse.Pair(rest, node, t.Context)
+		}
+		if u.node == nil {
+			return nil, &refusal{"still-needed", "what else it does is needed, and cannot share the launch"}
+		}
+	}
+	if producerOf(u.node, t.Context).code > codeLimit {
+		return nil, tooLarge
+	}
+	return u, nil
+}
+
+var tooLarge = &refusal{"code-size", fmt.Sprintf("that would take more than %d operations", codeLimit)}
+
+// wanted returns the loads of the trial that can see only what the producer at a place, or one before it, stored.
+// The string is equal for equal answers.
+func (t *trial) wanted(place int, p *producer) (map[*ir.Value][]*access.Access, string) {
+	wanted, key := map[*ir.Value][]*access.Access{}, []byte{}
+	own := producerOf(t.node, t.Context)
+	for i, param := range t.node.Kernel.Params {
+		stores, b := p.stores[t.original(param.Mem)], t.node.Args[i].Buffer
+		if stores == nil {
+			continue
+		}
+		others := between(t.writers[b], place+1, t.asOf(param.Mem))
+		for j, x := range own.loads[param.Mem] {
+			hidden := func(other int) bool { return t.meets(cmp.Or(t.taken[other], t.nodes[other]), true, b, x) }
+			if x.Op == ir.OpLoad && !x.Volatile && x.Type.Lanes() == 1 && !follows(x, own.stores[x.Mem], own.order, t.Context) && !slices.ContainsFunc(others, hidden) {
+				wanted[x.Value], key = stores, binary.AppendVarint(binary.AppendVarint(key, int64(i)), int64(j))
+			}
+		}
+	}
+	return wanted, string(key)
+}
+
+// inlined returns the trial's node with the code of the producer at a place for the loads of what that stored.
+func (t *trial) inlined(place int) (*ir.Node, *refusal) {
+	from := t.nodes[place]
+	in := &inliner{Context: t.Context, producer: producerOf(from, t.Context), renamed: map[*ir.Memory]*ir.Memory{}}
+	var key string
+	if in.wanted, key = t.wanted(place, in.producer); len(in.wanted) == 0 {
+		return nil, nil
+	}
+	var both pass.Signature
+	for i, p := range t.node.Kernel.Params {
+		both.Give(p.Mem, t.node.Args[i])
+	}
+	for i, p := range from.Kernel.Params {
+		m, a := p.Mem, from.Args[i]
+		if a.Buffer != nil && len(between(t.writers[a.Buffer], place, t.at+1)) > 0 {
+			m = t.name(past{m, t.at - place})
+		}
+		in.renamed[p.Mem] = both.Adopt(t.Context, m, a)
+		key += fmt.Sprintf(" %p", in.renamed[p.Mem])
+	}
+	n := &ir.Node{Kernel: &ir.Kernel{Params: both.Params}, Range: t.node.Range, Args: both.Args}
+	type question struct {
+		consumer, producer *ir.Kernel
+		extents            [2]ir.Range
+		rest               string
+	}
+	type answer struct {
+		kernel *ir.Kernel
+		stuck  *access.Access
+		large  bool
+	}
+	got := pass.Once(t.Context, question{t.node.Kernel, from.Kernel, [2]ir.Range{n.Range, from.Range}, key}, func() answer {
+		k := in.inline(t.node.Kernel, n.Range)
+		if k == nil || in.stuck != nil || !in.replaced {
+			return answer{stuck: in.stuck, large: k == nil}
+		}
+		if k.Params, k.Std = n.Kernel.Params, max(k.Std, from.Kernel.Std); pass.HasMath(from) {
+			k.Math = from.Kernel.Math
+		}
+		return answer{kernel: pass.Trimmed(k)}
+	})
+	switch {
+	case got.stuck != nil:
+		return nil, &refusal{"not-invertible", pass.Describe(from, got.stuck) + ", and the work-item or the code that stored a given element cannot be singled out"}
+	case got.large:
+		return nil, tooLarge
+	case got.kernel == nil:
+		return nil, nil
+	}
+	pass.Become(n, got.kernel)
+	return n, nil
+}
+
+// rest returns the producer at a place without the stores that nothing needs any more.
+func (t *trial) rest(place int) *ir.Node {
+	from := t.nodes[place]
+	p, dead, key := producerOf(from, t.Context), map[*ir.Value]bool{}, []byte{}
+	for i, x := range t.Accesses(from) {
+		if x.Writes() && x.Space() == ir.Global && !p.reread[x] && t.dead(x, pass.BufferOf(from, x.Mem), place) {
+			dead[x.Value], key = true, fmt.Append(key, i, " ")
+		}
+	}
+	type question struct {
+		kernel *ir.Kernel
+		extent ir.Range
+		dead   string
+	}
+	k := pass.Once(t.Context, question{from.Kernel, from.Range, string(key)}, func() *ir.Kernel {
+		return pass.Trimmed(ssa.Without(from.Kernel, func(v *ir.Value) bool { return dead[v] }))
+	})
+	rest := *from
+	if pass.Become(&rest, k); len(producerOf(&rest, t.Context).stores) == 0 {
+		return nothing
+	}
+	return &rest
+}
