@@ -15,7 +15,7 @@ test: export FUSEC_CACHE := $(CURDIR)/.tools/cache
 test:
 	@scripts/setup test
 	go test -timeout 30m ./...
-	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads' .
+	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
 
 bench: setup
 	go test ./bench -run '^$$' -bench . -benchtime 1x -timeout 60m

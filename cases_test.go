@@ -16,6 +16,7 @@ import (
 	"github.com/fusec/fusec/internal/compare"
 	"github.com/fusec/fusec/internal/devicetest"
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes"
 )
 
 // Each graph file under testdata/cases must give the same bits fused and unfused, and meet the conditions
@@ -91,6 +92,31 @@ func TestGroupCases(t *testing.T) {
 	}
 }
 
+// TestTiledForAGPU gives whatever device there is the code that a GPU would get, however small the launch.
+func TestTiledForAGPU(t *testing.T) {
+	for _, path := range cases(t, "recompute", "fold") {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			d := devicetest.Open(t)
+			target := d.Info().Target
+			target.GPU, target.ComputeUnits = true, 0
+			file := get(graphfile.Load(t.Context(), d, path, graphfile.Options{}))(t)
+			fused := get(file.Graph.Finalize(t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never), fusec.BeforePasses(func(g *ir.Graph) error {
+				return second(passes.Run(t.Context(), g, passes.Options{Target: target, Mode: passes.Always}))
+			})))(t)
+			sameBits(t, d, file, fused, fusec.Strict())
+		})
+	}
+}
+
+func TestTiledCasesHaveNoRace(t *testing.T) { devicetest.UnderOclgrind(t, "TestTiledForAGPU") }
+
+func sameBits(t *testing.T, d *fusec.Device, file *graphfile.File, fused *fusec.Executable, opts ...fusec.Option) {
+	unfused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Never))...))(t)
+	if result := get(compare.Runs(t.Context(), file, get(d.NewQueue())(t), fused, unfused))(t); result.First != nil {
+		t.Errorf("%v\n%s", result.First, fused.Source())
+	}
+}
+
 func TestGroupCasesHaveNoRace(t *testing.T) { devicetest.UnderOclgrind(t, "TestGroupCases") }
 
 func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
@@ -116,11 +142,7 @@ func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
 	d := devicetest.Open(t)
 	file := get(graphfile.Load(t.Context(), d, path, graphfile.Options{Set: set}))(t)
 	fused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Always))...))(t)
-	unfused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Never))...))(t)
-	result := get(compare.Runs(t.Context(), file, get(d.NewQueue())(t), fused, unfused))(t)
-	if result.First != nil {
-		t.Errorf("%v\n%s", result.First, fused.Source())
-	}
+	sameBits(t, d, file, fused, opts...)
 	report := fused.Report()
 	for _, c := range conditions {
 		if !holds(report, c[0], c[1], c[2]) {

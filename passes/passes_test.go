@@ -77,8 +77,9 @@ func (r *recorder) buffer(name string) *ir.Buffer {
 
 type outcome struct {
 	Report
-	t    testing.TB
-	code string
+	t        testing.TB
+	code     string
+	programs int
 }
 
 // run runs the passes on a copy of the graph, for the GPU as the function changes it.
@@ -95,7 +96,9 @@ func (r *recorder) run(change func(*Options)) outcome {
 	o := outcome{Report: report, t: r.t}
 	for _, n := range g.Nodes {
 		if n.Kernel != nil && n.Kernel.Program == 0 {
-			o.code += codegen.Generate(n.Kernel, codegen.Options{Target: opts.Target, Local: n.Range.Local}).Source
+			if source := codegen.Generate(n.Kernel, codegen.Options{Target: opts.Target, Local: n.Range.Local}).Source; !strings.Contains(o.code, source) {
+				o.code, o.programs = o.code+source, o.programs+1
+			}
 		}
 	}
 	return o
@@ -126,6 +129,66 @@ func TestCoarsening(t *testing.T) {
 	r.run(func(o *Options) { o.Target.ComputeUnits = 132 }).has(0, "float4")
 	r.Nodes[1].Args[1].Offset = 4
 	r.run(nil).has(1, "(global any_float4 *)")
+}
+
+func TestATileSharesWhatItsCellsLoad(t *testing.T) {
+	r := record(t, `kernel void blur(global const float *a, global float *b) {
+		int x = get_global_id(0), y = get_global_id(1);
+		b[y * 1024 + x] = a[max(y - 1, 0) * 1024 + x] + a[y * 1024 + x] + a[min(y + 1, 1023) * 1024 + x]; }`)
+	r.launch("inc", 1<<20, 0, "a", "t")
+	r.launch("blur", 1, 0, "t", "b")
+	r.Nodes[1].Range = ir.Range{Dims: 2, Global: [3]int64{1024, 1024, 1}}
+	// Six rows take eight wide loads, and 32 increments; the border has three more, and the only clamps.
+	r.run(func(o *Options) { o.Choice.Rows = 6 }).launches(1).has(8, "= *(global any_float4 *)").has(32+3, "+ 1.0f").has(1, "max(")
+	cpu := r.run(func(o *Options) { o.Choice.Rows, o.Target.GPU, o.Target.CPU = 2, false, true })
+	cpu.launches(1).has(0, "float4").has(2, "for (;;)").has(4+3, "+ 1.0f")
+}
+
+func TestACostlyProducerIsNotComputedAgain(t *testing.T) {
+	r := record(t, `kernel void costly(global const float *a, global float *b) {
+			float x = a[get_global_id(0)];
+			for (int k = 0; k < 100; k++) x = exp(-x);
+			b[get_global_id(0)] = x; }
+		kernel void thirds(global const float *a, global float *b) { int i = get_global_id(0); b[i] = a[i] + a[i ^ 4096] + a[i ^ 8192]; }`)
+	r.launch("costly", 1<<20, 0, "a", "t")
+	r.launch("thirds", 1<<20, 0, "t", "b")
+	r.run(nil).launches(1)
+	r.run(func(o *Options) { o.Mode = Auto }).launches(2, "recompute-cost")
+	r.run(func(o *Options) { o.Limit = new(0) }).launches(2)
+}
+
+const stridedSum = `kernel void sum(global const float *a, global float *b, int n) {
+	local float part[64];
+	float s = 0;
+	for (int i = get_global_id(0); i < n; i += get_global_size(0)) s += a[i];
+	part[get_local_id(0)] = s;
+	barrier(CLK_LOCAL_MEM_FENCE);
+	if (get_local_id(0) == 0) b[get_group_id(0)] = part[0] + part[63]; }`
+
+func TestAFoldedKernelSharesTheLoop(t *testing.T) {
+	r := record(t, stridedSum)
+	r.launch("inc", 1000003, 0, "a", "t")
+	r.launch("sum", 4096, 64, "t", "b", 1000003)
+	if o := r.run(nil).launches(1).has(1, "for (;;)"); len(o.Internalized) != 1 {
+		t.Errorf("t keeps its memory: %+v", o.Report)
+	}
+	r.run(func(o *Options) { o.Target.GPU, o.Target.CPU = false, true }).has(0, "barrier").has(1, "reqd_work_group_size(1, 1, 1)")
+
+	// One work-group is too few for a large kernel that it does not depend on.
+	r.Nodes = nil
+	r.launch("inc", 1<<22, 0, "a", "c")
+	r.launch("sum", 64, 64, "d", "b", 1<<22)
+	r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(2, "no-gain")
+}
+
+func TestStrictDivisionIsExactOnAGPU(t *testing.T) {
+	k, target := record(t, "").kernels[0].Code, gpu
+	target.ExactDivision = true
+	for _, strict := range []bool{false, true} {
+		if got := codegen.Generate(k, codegen.Options{Target: target, Strict: strict}).Options; strings.Contains(got, "correctly-rounded") != strict {
+			t.Errorf("strict is %t, and the options are %q", strict, got)
+		}
+	}
 }
 
 func TestALoneKernelRunsFromItsSource(t *testing.T) {

@@ -21,16 +21,26 @@ var shapes = map[string]func(r *recorder, i int){
 	"buffers": func(r *recorder, i int) {
 		r.launch("inc", 1<<20, 0, fmt.Sprint("t", i), fmt.Sprint("ta"[min(i%50/49, 1):][:1], i+1))
 	},
-	"apart":   func(r *recorder, i int) { r.launch("inc", 1<<10, 0, fmt.Sprint("a", i), fmt.Sprint("b", i)) },
-	"steps":   func(r *recorder, i int) { r.stepBy("step", i) },
-	"sweeps":  func(r *recorder, i int) { r.stepBy("smooth", i) },
-	"rows":    func(r *recorder, i int) { r.launch("row", 256, 0, "a", "b", i) },
-	"scatter": func(r *recorder, i int) { r.launch("scatter", 256, 0, "a", "b", i) },
+	"apart":  func(r *recorder, i int) { r.launch("inc", 1<<10, 0, fmt.Sprint("a", i), fmt.Sprint("b", i)) },
+	"steps":  func(r *recorder, i int) { r.stepBy("step", i) },
+	"sweeps": func(r *recorder, i int) { r.stepBy("smooth", i) },
+	"rows":   func(r *recorder, i int) { r.launch("row", 256, 0, "a", "b", i) },
+	"fenced rows": func(r *recorder, i int) {
+		r.launch("row", 256, 0, "a", "t", i)
+		r.launch("row", 256, 0, "a", "t", i)
+		r.fence()
+	},
+	"fenced steps": func(r *recorder, i int) { r.stepBy("step", i); r.fence() },
+	"scatter":      func(r *recorder, i int) { r.launch("scatter", 256, 0, "a", "b", i) },
 }
 
 func (r *recorder) stepBy(kernel string, i int) {
 	r.launch(kernel, 1<<20, 0, fmt.Sprint("a", i%2), fmt.Sprint("a", 1-i%2), 0)
-	r.Nodes[i].Args[2] = ir.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(i)))}
+	r.Nodes[len(r.Nodes)-1].Args[2] = ir.Arg{Bytes: binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(i)))}
+}
+
+func (r *recorder) fence() {
+	r.Nodes = append(r.Nodes, &ir.Node{Kind: ir.FenceNode, After: []*ir.Node{r.Nodes[len(r.Nodes)-1]}})
 }
 
 func shaped(t testing.TB, shape string, nodes int) *recorder {
@@ -53,6 +63,17 @@ func BenchmarkPasses(b *testing.B) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestALongLoopHasNoMoreProgramsThanAShortOne(t *testing.T) {
+	for _, shape := range []string{"chain", "steps", "sweeps", "fenced rows", "fenced steps"} {
+		for _, mode := range []Mode{Auto, Always} {
+			programs := func(steps int) int { return shaped(t, shape, steps).run(func(o *Options) { o.Mode = mode }).programs }
+			if few, many := programs(5), programs(500); many > few {
+				t.Errorf("%s, mode %d: %d programs for 5 steps, and %d for 500", shape, mode, few, many)
+			}
 		}
 	}
 }

@@ -60,12 +60,12 @@ var build = sync.OnceValue(func() string {
 
 // Stamp returns a string that changes when a file is replaced, or "" if there is no such file.
 func Stamp(path string) string {
-	real, _ := filepath.EvalSymlinks(path)
-	info, err := os.Stat(real)
+	target, _ := filepath.EvalSymlinks(path)
+	info, err := os.Stat(target)
 	if err != nil {
 		return ""
 	}
-	return fmt.Sprint(real, " ", info.Size(), " ", info.ModTime().UnixNano())
+	return fmt.Sprint(target, " ", info.Size(), " ", info.ModTime().UnixNano())
 }
 
 // An Entry is the place of one result. The zero Entry holds nothing, and takes nothing.

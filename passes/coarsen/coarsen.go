@@ -24,9 +24,10 @@ type option struct {
 
 // Run coarsens the launches that gain by it, and joins neighbouring accesses in all.
 func Run(g *ir.Graph, ctx *pass.Context) error {
+	minor := minorKernels(g, ctx)
 	pass.Rewrite(g, func(n *ir.Node) bool {
-		isTransfer := n.Recorded != nil && n.Recorded.Kind != ir.KernelNode // the driver's own is as fast
-		if !isTransfer {
+		// The driver's own copies and fills are as fast.
+		if n.Recorded == nil || n.Recorded.Kind == ir.KernelNode && !minor[n.Recorded.Kernel] {
 			if o := best(n.Kernel, n.Range, ctx); o.build != nil {
 				n.Kernel, n.Range = o.build()
 				return true
@@ -39,6 +40,27 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		return false
 	})
 	return nil
+}
+
+// minorKernels returns the kernels that are left by themselves in a long graph, for so little of its time that
+// they are not worth a program of their own, as the last steps of a loop are.
+func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
+	const long, little = 32, 0.02
+	nodes, minor := pass.Nodes(g), map[*ir.Kernel]bool{}
+	if len(nodes) < long {
+		return minor
+	}
+	times, total := map[*ir.Kernel]float64{}, 0.0
+	for _, n := range nodes {
+		time := cost.Time(work(n.Kernel, n.Range, ctx), ctx.Target)
+		if total += time; n.Recorded != nil {
+			times[n.Recorded.Kernel] += time
+		}
+	}
+	for k, time := range times {
+		minor[k] = time < little*total
+	}
+	return minor
 }
 
 // Estimate returns the nanoseconds that a specialized node will take, once it is coarsened.
@@ -72,7 +94,11 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 }
 
 func work(k *ir.Kernel, r ir.Range, ctx *pass.Context) cost.Work {
-	return cost.Of(k, r, ctx.Analyze(k, r), ctx.Target)
+	type question struct {
+		kernel *ir.Kernel
+		extent ir.Range
+	}
+	return pass.Once(ctx, question{k, r}, func() cost.Work { return cost.Of(k, r, ctx.Analyze(k, r), ctx.Target) })
 }
 
 // remap returns k as it is over another range, where the function gives the ids that it had.

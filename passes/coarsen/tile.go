@@ -131,6 +131,9 @@ func (t tiling) sample(rows int64, target ir.Target) (s sample) {
 	t.rows = min(rows, t.inside.size[1])
 	k := t.tile(t.shape)
 	r := ir.Range{Dims: 3, Global: [3]int64{2, 2, 2}} // which lets each id vary
+	if target.GPU {
+		k = widen(k, access.Analyze(k, r))
+	}
 	a := access.Analyze(k, r)
 	w := cost.Of(k, r, a, target)
 	s = sample{ops: w.Ops / w.Items, accesses: w.Accesses / w.Items, code: float64(cost.Code(k.Body)), registers: cost.Registers(k.Body)}

@@ -18,6 +18,14 @@ func (s groupSet) byRank() []*group {
 // between returns the groups ranked between two that the first leads to, and those that lead to the second.
 // If one is in both, merging the two would make a cycle, and between returns just that one.
 func between(first, second *group) (after, before groupSet, obstacle *group) {
+	for g := range first.after { // most often it is a neighbour of both
+		if g.after[second] && (obstacle == nil || g.rank < obstacle.rank) {
+			obstacle = g
+		}
+	}
+	if obstacle != nil {
+		return nil, nil, obstacle
+	}
 	search := func(from *group, next func(*group) groupSet) groupSet {
 		found := groupSet{}
 		for work := []*group{from}; len(work) > 0; {

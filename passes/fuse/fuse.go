@@ -61,13 +61,14 @@ type fuser struct {
 	*pass.Context
 	groups    []*group
 	refused   map[pair]*refusal
+	failures  map[[2]string]int
 	users     map[*ir.Buffer]int
 	temporary map[*ir.Buffer]bool
 }
 
 func newFuser(ctx *pass.Context) *fuser {
 	return &fuser{
-		Context: ctx, refused: map[pair]*refusal{},
+		Context: ctx, refused: map[pair]*refusal{}, failures: map[[2]string]int{},
 		users: map[*ir.Buffer]int{}, temporary: map[*ir.Buffer]bool{},
 	}
 }
@@ -162,7 +163,7 @@ const siblingWindow = 8
 func (*fuser) producers(g *group, _ []*group) []*group {
 	list := g.before.byRank()
 	slices.Reverse(list)
-	return list
+	return list[:min(len(list), 2*siblingWindow)]
 }
 
 func (*fuser) siblings(_ *group, recent []*group) []*group {
@@ -229,13 +230,20 @@ func (f *fuser) compatible(large, small *group) *refusal {
 	case large.hasMath && small.hasMath && large.math != small.math:
 		return refuse("math-options", "they are built with different floating-point options, %q and %q", large.math, small.math)
 	}
-	return f.fits(&large.needs, &small.needs)
+	return cmp.Or(f.buildsQuickly(large, small), f.fits(&large.needs, &small.needs))
 }
+
+// After this many pairs of kernels of the same names have found no layout, most are tried with their first only.
+const patience = 32
 
 // share looks for a layout for both groups, and if there is one, gives it to the large one.
 func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refusal) {
 	geometries := lo.Union(large.geometries, small.geometries)
-	for _, l := range layouts(geometries, f.Target) {
+	list, names := layouts(geometries, f.Target), [2]string{large.first().Kernel.Name, small.first().Kernel.Name}
+	if f.failures[names]++; !f.Always && f.failures[names] > patience && f.failures[names]%patience != 0 {
+		list = list[:min(len(list), 1)]
+	}
+	for _, l := range list {
 		loses := pays(l)
 		if loses != nil && no != nil { // which is quicker to ask
 			continue
@@ -251,6 +259,7 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 		}
 		why = cmp.Or(why, loses)
 		if no = cmp.Or(no, why); why == nil {
+			delete(f.failures, names)
 			p.absorb(q)
 			p.barriers = p.barriers || barrier
 			large.geometries, large.layout, large.footprints = geometries, l, map[layout]judged{l: {footprint: p}}
@@ -267,13 +276,15 @@ func (f *fuser) explain() {
 		if !g.fusable() {
 			continue
 		}
-		for _, h := range lo.Union(g.before.byRank(), []*group{previous}) {
+		for _, h := range lo.Union(f.producers(g, nil), []*group{previous}) {
 			if h == nil || !h.fusable() {
 				continue
 			}
 			no := f.refused[pair{h, g, len(h.members) + len(g.members)}]
-			if _, _, obstacle := between(h, g); no == nil && obstacle != nil {
-				no = refuse("cycle", "%s must run between them", obstacle.first().Label)
+			if no == nil {
+				if _, _, obstacle := between(h, g); obstacle != nil {
+					no = refuse("cycle", "%s must run between them", obstacle.first().Label)
+				}
 			}
 			if last := slices.MaxFunc(h.members, byIndex).node; no != nil {
 				first := slices.MinFunc(g.members, byIndex).node

@@ -67,6 +67,23 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 	return w
 }
 
+// manyPlaces is the number of distinct accesses past which a driver takes seconds to build a kernel, while the
+// launch that one more merge would save is nothing beside so much work.
+const manyPlaces = 256
+
+func (f *fuser) buildsQuickly(large, small *group) *refusal {
+	places := func(g *group) int {
+		if p := g.footprints[g.layout].footprint; p != nil {
+			return len(p.shapes)
+		}
+		return 0
+	}
+	if !f.Always && places(large)+places(small) > manyPlaces {
+		return refuse("code-size", "together they would take long to build, and save little")
+	}
+	return nil
+}
+
 // worthwhile is the part of the quicker group's time that a merge must seem to save.
 const worthwhile = 0.05
 

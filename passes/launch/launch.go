@@ -18,13 +18,19 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		kernel *ir.Kernel
 		extent ir.Range
 	}
-	nodes := pass.Nodes(g)
+	nodes, extents := pass.Nodes(g), map[string]map[ir.Range]bool{}
+	for _, n := range nodes {
+		if extents[n.Kernel.Name] == nil {
+			extents[n.Kernel.Name] = map[ir.Range]bool{}
+		}
+		extents[n.Kernel.Name][n.Range] = true
+	}
 	for _, n := range nodes {
 		foldExcess(n, ctx.Target)
 		own := slices.Clone(n.Args)
 		ready := pass.Once(ctx, question{n.Kernel, n.Range}, func() ir.Node {
 			if n.Range.GroupSize() == 0 {
-				group(n, ctx)
+				group(n, len(extents[n.Kernel.Name]) > fewExtents, ctx)
 			}
 			passByValue(n)
 			n.Kernel = sight.Hide(n.Kernel)
@@ -34,7 +40,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 			own[i].Slot = max(own[i].Slot, 0)
 		}
 		if n.Kernel, n.Range, n.Args = ready.Kernel, ready.Range, own; len(n.Kernel.Params) > len(own) {
-			n.Args = append(own, ir.Arg{Bytes: make([]byte, 4)}) // the zero that hides operands
+			n.Args = append(n.Args, ir.Arg{Bytes: make([]byte, 4)}) // the zero that hides operands
 		}
 	}
 	share(nodes, ctx.Target)
@@ -103,10 +109,17 @@ func passByValue(n *ir.Node) {
 	n.Kernel.Params = params
 }
 
-// group gives a launch a local size, and rounds its range up to that under a guard.
-func group(n *ir.Node, ctx *pass.Context) {
+// fewExtents is the most ranges over which a kernel runs, for each to be worth a local size, and so a program, of its own.
+const fewExtents = 4
+
+// group gives a launch a local size, and rounds its range up to that under a guard. If it is to be like others,
+// neither depends on the size of the range.
+func group(n *ir.Node, alike bool, ctx *pass.Context) {
 	target := ctx.Target
 	own, room := n.Range.Global, min(groupSize(n.Range.Items(), target), target.MaxGroup)
+	if alike {
+		room = min(256, target.MaxGroup)
+	}
 	// A block shares more of what it loads than a line does.
 	switch {
 	case own[1] < 16:
@@ -117,7 +130,9 @@ func group(n *ir.Node, ctx *pass.Context) {
 	}
 	for d, size := range own {
 		local := min(room, target.MaxLocal[d], int64(1)<<bits.Len64(uint64(size-1)))
-		if !target.GPU {
+		if alike && size > 1 {
+			local = min([3]int64{64, 4, 1}[d], target.MaxLocal[d], room)
+		} else if !target.GPU {
 			local = divisor(size, min(room, target.MaxLocal[d]))
 		}
 		n.Range.Local[d], n.Range.Global[d], room = local, pass.RoundUp(size, local), room/local
@@ -126,7 +141,7 @@ func group(n *ir.Node, ctx *pass.Context) {
 	ids := pass.Launched(b)
 	var inside *ir.Value
 	for d, size := range own {
-		if n.Range.Global[d] > size {
+		if n.Range.Global[d] > size || alike && size > 1 {
 			inside = b.And(inside, b.Below(ids.Global[d], size))
 		}
 	}

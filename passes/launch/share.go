@@ -109,13 +109,19 @@ func (v *variant) outline() string {
 // unite gives a family one kernel, if the device takes its parameters.
 func unite(family []*variant, target ir.Target) {
 	first := family[0]
-	// Uses whose constants agree in every variant share a parameter.
+	// Uses whose constants move together from variant to variant share a parameter, which for integers is by how much.
+	moved := func(v *variant, i int) int64 {
+		if c := v.constants[i]; c.Type.IsInt() {
+			return ssa.Wrap(c.Type, c.Int-first.constants[i].Int)
+		}
+		return v.constants[i].Int
+	}
 	paramOf, byValues := make([]int, len(first.constants)), map[string]int{}
 	var leaders []int
 	for i, c := range first.constants {
 		values, differs := []byte{byte(c.Type)}, false
 		for _, v := range family {
-			values, differs = binary.AppendVarint(values, v.constants[i].Int), differs || v.constants[i].Int != c.Int
+			values, differs = binary.AppendVarint(values, moved(v, i)), differs || v.constants[i].Int != c.Int
 		}
 		if _, ok := byValues[string(values)]; differs && !ok {
 			byValues[string(values)], leaders = len(leaders)+1, append(leaders, i)
@@ -131,18 +137,24 @@ func unite(family []*variant, target ir.Target) {
 		params[i] = &ir.Value{Op: ir.OpParam, Type: t, Int: int64(len(k.Params))}
 		k.Params = append(k.Params, ir.Param{Name: "step", Type: t})
 	}
-	use := 0
+	use, start := 0, params
 	uses(k, func(user *ir.Value, i int) {
-		if use++; paramOf[use-1] >= 0 {
-			user.Args[i] = params[paramOf[use-1]]
+		if use++; paramOf[use-1] < 0 {
+			return
 		}
+		c, value := user.Args[i], params[paramOf[use-1]]
+		if c.Type.IsInt() {
+			c = new(*c)
+			value = &ir.Value{Op: ir.OpAdd, Type: c.Type, Args: []*ir.Value{value, c}}
+			start = append(start, c, value)
+		}
+		user.Args[i] = value
 	})
-	k.Body = ssa.Sweep(append(params, k.Body...))
+	k.Body = ssa.Sweep(append(start, k.Body...))
 	for _, v := range family {
 		var args []ir.Arg
 		for _, leader := range leaders {
-			c := v.constants[leader]
-			args = append(args, ir.Arg{Bytes: binary.LittleEndian.AppendUint64(nil, uint64(c.Int))[:c.Type.Size()]})
+			args = append(args, ir.Arg{Bytes: binary.LittleEndian.AppendUint64(nil, uint64(moved(v, leader)))[:v.constants[leader].Type.Size()]})
 		}
 		for _, n := range v.nodes {
 			n.Kernel, n.Args = k, slices.Concat(n.Args, args)

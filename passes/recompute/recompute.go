@@ -21,6 +21,9 @@ import (
 const (
 	// maxDepth bounds the producers that one consumer is tried with.
 	maxDepth = 16
+	// In a loop whose steps each have a kernel of their own, each trial is new work. After this many in a row
+	// have come to nothing for kernels of one name, few more are made.
+	patience = 8
 	// margin is how much faster a trial must seem, for the model to be believed.
 	margin = 1.03
 	// Even under Always, a trial may not seem more than this many times slower: a product of matrices inside
@@ -34,12 +37,21 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		return nil
 	}
 	l, into := newList(g, ctx), map[*ir.Node]*ir.Node{}
+	tried, failures := map[*ir.Kernel]bool{}, map[string]int{}
 	for at, n := range slices.Backward(g.Nodes) {
 		if !pass.Specialized(n) {
 			continue
 		}
+		name := n.Kernel.Name
+		if !tried[n.Kernel] {
+			if failures[name]++; failures[name] > patience && failures[name]%(4*patience) != 0 {
+				continue
+			}
+			tried[n.Kernel] = true
+		}
 		if t, node := l.best(at); t != nil {
 			t.commit(node, into)
+			failures[name] = 0
 		}
 	}
 	if len(into) == 0 {
@@ -93,11 +105,12 @@ func (l *list) best(at int) (chosen *trial, node *ir.Node) {
 			break
 		}
 	}
-	// One that is further back is no neighbour of the consumer.
+	said := false
 	for _, place := range slices.Backward(slices.Sorted(maps.Keys(why))) {
-		if no, from := why[place], l.nodes[place]; no != nil && (chosen == nil || chosen.taken[place] == nil) {
+		no, from := why[place], l.nodes[place]
+		if no != nil && (chosen == nil || chosen.taken[place] == nil) && (!said || chosen == nil && slices.Contains(consumer.After, from)) {
 			l.Remark(no.code, []*ir.Node{from, consumer}, "%s does not compute again what %s stored: %s", consumer.Label, from.Label, no.reason)
-			break
+			said = true
 		}
 	}
 	return chosen, node

@@ -3,6 +3,8 @@ package recompute
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
@@ -19,7 +21,8 @@ type source struct {
 // A producer is what is known of the stores of one kernel over one range.
 type producer struct {
 	extent ir.Range
-	code   int
+	// large is set if it is past the limits, and then only its loads and stores are known.
+	large bool
 	// loads and stores are those of global memory. An atomic is among both.
 	loads, stores map[*ir.Memory][]*access.Access
 	// sources has no entry for a store that cannot be computed again.
@@ -37,7 +40,7 @@ func producerOf(n *ir.Node, ctx *pass.Context) *producer {
 	return pass.Once(ctx, question{n.Kernel, n.Range}, func() *producer {
 		a, order := ctx.Analyze(n.Kernel, n.Range), topLevel(n.Kernel)
 		p := &producer{
-			extent: n.Range, code: cost.Code(n.Kernel.Body), order: order, sources: map[*access.Access]*source{}, reread: map[*access.Access]bool{},
+			extent: n.Range, order: order, sources: map[*access.Access]*source{}, reread: map[*access.Access]bool{},
 			loads: map[*ir.Memory][]*access.Access{}, stores: map[*ir.Memory][]*access.Access{},
 		}
 		for _, x := range a.Accesses() {
@@ -48,7 +51,7 @@ func producerOf(n *ir.Node, ctx *pass.Context) *producer {
 				p.loads[x.Mem] = append(p.loads[x.Mem], x)
 			}
 		}
-		if p.code > codeLimit {
+		if p.large = cost.Code(n.Kernel.Body) > codeLimit || len(slices.Concat(lo.Values(p.stores)...)) > storeLimit; p.large {
 			return p
 		}
 		// Its inputs must be as they were before the launch.

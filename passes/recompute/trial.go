@@ -14,8 +14,8 @@ import (
 	"github.com/fusec/fusec/passes/fuse"
 )
 
-// codeLimit bounds the operations of a kernel with its producers in it.
-const codeLimit = 4000
+// These bound the operations, and the stores, of a kernel with its producers in it.
+const codeLimit, storeLimit = 4000, 32
 
 // A trial is a consumer with some of its producers taken into it. The list is not changed until it is committed.
 type trial struct {
@@ -62,7 +62,7 @@ func (t *trial) take(place int) (*trial, *refusal) {
 	if from.Kernel.Math != t.node.Kernel.Math && pass.HasMath(from) && pass.HasMath(t.node) {
 		return nil, nil // the fuser has said so
 	}
-	if max(producerOf(from, t.Context).code, producerOf(t.node, t.Context).code) > codeLimit {
+	if producerOf(from, t.Context).large || producerOf(t.node, t.Context).large {
 		return nil, nil // and so has this
 	}
 	node, no := t.inlined(place)
@@ -79,13 +79,13 @@ func (t *trial) take(place int) (*trial, *refusal) {
 			return nil, &refusal{"still-needed", "what else it does is needed, and cannot share the launch"}
 		}
 	}
-	if producerOf(u.node, t.Context).code > codeLimit {
+	if producerOf(u.node, t.Context).large {
 		return nil, tooLarge
 	}
 	return u, nil
 }
 
-var tooLarge = &refusal{"code-size", fmt.Sprintf("that would take more than %d operations", codeLimit)}
+var tooLarge = &refusal{"code-size", fmt.Sprintf("that would take more than %d operations, or %d stores", codeLimit, storeLimit)}
 
 // wanted returns the loads of the trial that can see only what the producer at a place, or one before it, stored.
 // The string is equal for equal answers.
