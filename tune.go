@@ -30,8 +30,8 @@ type candidate struct {
 
 func (c candidate) String() string {
 	words := []string{map[Mode]string{Auto: "auto", Always: "always", Never: "unfused"}[c.Mode]}
-	for i, n := range []int64{int64(c.Depth), c.Rows, c.Lanes} {
-		if name := []string{"depth", "rows", "lanes"}[i]; n < 0 {
+	for i, n := range []int64{int64(c.Depth), c.Rows, c.Layers, c.Lanes} {
+		if name := []string{"depth", "rows", "layers", "lanes"}[i]; n < 0 {
 			words = append(words, name+" off")
 		} else if n > 0 {
 			words = append(words, fmt.Sprint(name, " ", n))
@@ -48,8 +48,10 @@ var axes = [][]func(*candidate){
 	},
 	{
 		func(c *candidate) { c.Rows = -1 }, func(c *candidate) { c.Rows = 1 }, func(c *candidate) { c.Rows = 2 },
-		func(c *candidate) { c.Rows = 4 }, func(c *candidate) { c.Rows = 8 }, func(c *candidate) { c.Rows = 24 },
+		func(c *candidate) { c.Rows = 4 }, func(c *candidate) { c.Rows = 8 }, func(c *candidate) { c.Rows = 12 },
+ func(c *candidate) { c.Rows = 24 },
 	},
+	{func(c *candidate) { c.Layers = 1 }, func(c *candidate) { c.Layers = 2 }},
 	{func(c *candidate) { c.Lanes = -1 }, func(c *candidate) { c.Lanes = 1 }, func(c *candidate) { c.Lanes = 2 }},
 	{func(c *candidate) { *c = candidate{Mode: Never} }},
 }

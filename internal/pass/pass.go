@@ -34,9 +34,9 @@ type Context struct {
 type Choice struct {
 	// Depth is the most producers that one launch recomputes; a negative number is none.
 	Depth int
-	// Lanes and Rows bound the width and the height of a work-item's tile; with negative Rows there are no tiles.
+	// Lanes, Rows and Layers bound the size of a work-item's tile; with negative Rows there are no tiles.
 	// Lanes also counts for work-groups that work together; on a CPU, a negative number leaves them to the driver.
-	Lanes, Rows int64
+	Lanes, Rows, Layers int64
 }
 
 type launch struct {

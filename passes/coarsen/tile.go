@@ -66,7 +66,10 @@ func tiles(k *ir.Kernel, r ir.Range, ctx *pass.Context) (o option, ok bool) {
 	o.time = math.Inf(1)
 	for _, t.lanes = range t.widths(ctx) {
 		t.first = t.phase()
-		for t.layers = 1; t.layers <= min(inside.size[2], 4); t.layers *= 2 {
+		for t.layers = 1; t.layers <= min(inside.size[2], cmp.Or(ctx.Choice.Layers, 4)); t.layers *= 2 {
+			if 2*t.layers <= min(inside.size[2], ctx.Choice.Layers) {
+				continue
+			}
 			if time, rows := t.bestHeight(work(k, r, ctx), ctx); time < o.time*0.97 {
 				chosen := t
 				chosen.rows = rows
