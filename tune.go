@@ -51,7 +51,7 @@ var axes = [][]func(*candidate){
 		func(c *candidate) { c.Rows = 4 }, func(c *candidate) { c.Rows = 8 }, func(c *candidate) { c.Rows = 12 },
  func(c *candidate) { c.Rows = 24 },
 	},
-	{func(c *candidate) { c.Layers = 1 }, func(c *candidate) { c.Layers = 2 }},
+	{func(c *candidate) { c.Layers = 1 }, func(c *candidate) { c.Layers = 2 }, func(c *candidate) { c.Layers = 4 }},
 	{func(c *candidate) { c.Lanes = -1 }, func(c *candidate) { c.Lanes = 1 }, func(c *candidate) { c.Lanes = 2 }},
 	{func(c *candidate) { *c = candidate{Mode: Never} }},
 }

@@ -11,7 +11,9 @@ import (
 
 const (
 	// tileGroup is the work-items of a group on a GPU.
-	tileGroup = 256
+	tileGroup = 128
+	// side is that of a square of tiles, in which accesses along rows and down columns both fill lines of the cache.
+	side = 16
 	// On a CPU, a work-item runs along this many tiles, or cells of the border.
 	tileRun, borderRun = 4096, 256
 )
@@ -29,7 +31,10 @@ func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
 	a.item = a.ID(ir.OpGlobalID, 0)
 	items, group := int64(0), int64(1)
 	if target.GPU {
-		group = min(tileGroup, target.MaxGroup, target.MaxLocal[0])
+		if group = tileGroup; t.transposes { // a whole block
+			group = side * side
+		}
+		group = min(group, target.MaxGroup, target.MaxLocal[0])
 		a.code = widen(a.code, access.Analyze(a.code, ir.Range{Dims: 3, Global: t.counts()}))
 		items = a.forGPU(group)
 	} else {
@@ -56,7 +61,7 @@ func (a *assembler) forGPU(group int64) int64 {
 	// lines of the cache.
 	block, idle := [3]int64{1, 1, 1}, int64(0)
 	if a.transposes {
-		block = [3]int64{warp / 2, warp / 2, 1}
+		block = [3]int64{side, side, 1}
 	} else if counts[0] >= 3*warp {
 		block[0], idle = warp, (a.leader()+a.first)/a.lanes%warp
 	}

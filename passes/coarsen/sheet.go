@@ -18,9 +18,6 @@ import (
 // A shape is the cells of a tile, and the cell at which the first tile of each row starts.
 type shape struct{ lanes, rows, layers, first int64 }
 
-// ahead is how many rows early a GPU starts its loads, so that it has more of them on their way.
-const ahead = 3
-
 // A sheet is a kernel that is ready to be cut into tiles.
 type sheet struct {
 	kernel          *ir.Kernel
@@ -89,13 +86,7 @@ func (s *sheet) tile(of shape) *ir.Kernel {
 		c.Visit = c.visit
 		return c
 	}
-	rows, fetched := of.rows*of.layers, int64(0)
-	for row := range rows {
-		for ; s.gpu && fetched < min(row+1+ahead, rows); fetched++ {
-			for lane := range of.lanes {
-				at(lane, fetched).fetch()
-			}
-		}
+	for row := range of.rows * of.layers {
 		copies := make([]*ssa.Rewriter, of.lanes)
 		for lane := range copies {
 			copies[lane] = at(int64(lane), row).Rewriter
@@ -103,17 +94,6 @@ func (s *sheet) tile(of shape) *ir.Kernel {
 		interleave(copies, s.kernel.Body, s.varying)
 	}
 	return ssa.WithBody(s.kernel, b.Finish())
-}
-
-// fetch adds the loads that depend on nothing but the ids.
-func (c *cell) fetch() {
-	for _, v := range c.kernel.Body {
-		if c.shared[v] && v.Guard == nil {
-			if _, ok := c.forms[v.Args[0]]; ok {
-				c.Body([]*ir.Value{v.Args[0], v})
-			}
-		}
-	}
 }
 
 func (c *cell) visit(v *ir.Value) *ir.Value {

@@ -19,7 +19,7 @@ import (
 const (
 	tallest = 32
 	// The code of one tile: more takes long to build, and measured slower, as it outgrows the instruction cache.
-	gpuTileLimit, cpuTileLimit = 3200, 1500
+	gpuTileLimit, cpuTileLimit = 2400, 1500
 	// ways is how many rows, a multiple of a page apart, a CPU's nearest cache holds at a time.
 	ways, page = 8, 4096
 )
@@ -66,7 +66,7 @@ func tiles(k *ir.Kernel, r ir.Range, ctx *pass.Context) (o option, ok bool) {
 	o.time = math.Inf(1)
 	for _, t.lanes = range t.widths(ctx) {
 		t.first = t.phase()
-		for t.layers = 1; t.layers <= min(inside.size[2], cmp.Or(ctx.Choice.Layers, 4)); t.layers *= 2 {
+		for t.layers = 1; t.layers <= min(inside.size[2], cmp.Or(ctx.Choice.Layers, 2)); t.layers *= 2 {
 			if 2*t.layers <= min(inside.size[2], ctx.Choice.Layers) {
 				continue
 			}
@@ -90,7 +90,7 @@ func (t tiling) widths(ctx *pass.Context) []int64 {
 	case t.inside.size[1] == 1:
 		return []int64{wide, 2 * wide}
 	default:
-		return slices.Compact([]int64{wide, 1})
+		return slices.Compact([]int64{wide, max(wide/2, 1), 1})
 	}
 }
 
