@@ -1,6 +1,6 @@
 # Two images of bytes become light, are blended in two dimensions, and are stored as half. Floor: 4 bytes a pixel.
 version: 1
-params: {w: 8191, h: 8191, items: (w * h + 255) / 256 * 256}
+params: {w: 4095, h: 4095, items: (w * h + 255) / 256 * 256}
 programs: [{file: mixed.cl}]
 buffers:
   first: {type: uchar, count: w * h, init: random}
