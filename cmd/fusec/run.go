@@ -2,14 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-
-	"github.com/fusec/fusec/graphfile"
 )
 
 func runCommand() *cobra.Command {
@@ -36,7 +34,8 @@ func runCommand() *cobra.Command {
 		}
 		for _, b := range j.file.Buffers {
 			if dir != "" && !b.Internal {
-				if err := save(ctx, b, dir); err != nil {
+				save := func(w io.Writer) error { return b.Save(ctx, w) }
+				if err := writeWhole(filepath.Join(dir, b.Name+".npy"), save); err != nil {
 					return fmt.Errorf("saving %s: %w", b.Name, err)
 				}
 			}
@@ -45,19 +44,4 @@ func runCommand() *cobra.Command {
 	})
 	c.Flags().StringVar(&dir, "out", "", "write BUFFER.npy to `DIR` for each buffer that is not internal")
 	return c
-}
-
-// save writes a buffer's file whole, or leaves what was there.
-func save(ctx context.Context, b *graphfile.Buffer, dir string) error {
-	path := filepath.Join(dir, b.Name+".npy")
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	f, err := os.Create(partial)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(partial)
-	if err := errors.Join(b.Save(ctx, f), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
 }

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// unfinished holds the names of the files that are being written, for an interrupt to remove.
+var unfinished sync.Map
+
+// writeWhole writes a file whole, or leaves what was there.
+func writeWhole(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return writeTo(path, write) // a pipe or a device must not be replaced
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
+	unfinished.Store(partial, nil)
+	defer unfinished.Delete(partial)
+	defer os.Remove(partial)
+	err := writeTo(partial, write)
+	if fault, ok := errors.AsType[*fs.PathError](err); ok && fault.Path == partial {
+		return fmt.Errorf("writing %s: %w", path, fault.Err)
+	} else if err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
+func writeTo(path string, write func(io.Writer) error) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(f), f.Close())
+}

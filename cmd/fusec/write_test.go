@@ -1,0 +1,27 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestWriteWhole(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "out")
+	for _, step := range []struct {
+		text, want string
+		fault      error
+	}{{"first", "first", nil}, {"half of", "first", io.ErrShortWrite}, {"second", "second", nil}} {
+		err := writeWhole(path, func(w io.Writer) error {
+			_, err := io.WriteString(w, step.text)
+			return errors.Join(err, step.fault)
+		})
+		got, _ := os.ReadFile(path)
+		if files, _ := os.ReadDir(dir); !errors.Is(err, step.fault) || string(got) != step.want || len(files) != 1 {
+			t.Errorf("writing %q gave %v, and left %q among %v", step.text, err, got, files)
+		}
+	}
+}
