@@ -125,12 +125,14 @@ func (h *history) add(u use) {
 			*list = slices.DeleteFunc(*list, func(e use) bool {
 				// This write stands, from now on, for a use that reaches little farther, as a stencil's reads do.
 				near := e.Bytes.Within(affine.Interval{Lo: own.Lo - (own.Hi-own.Lo)/4, Hi: own.Hi + (own.Hi-own.Lo)/4})
-				if common := e.Bytes.Meet(own); e.gates == u.gates && (crowded || near && common.Lo <= common.Hi) {
+				common := e.Bytes.Meet(own)
+				replaces := e.gates == u.gates && (crowded || near && common.Lo <= common.Hi || e.Bytes.Within(u.Bytes))
+				if replaces { // so it must follow that, even if they do not conflict
 					if u.Bytes = u.Bytes.Join(e.Bytes); e.node != u.node {
 						u.node.After = append(u.node.After, e.node)
 					}
 				}
-				return e.gates == u.gates && e.Bytes.Within(u.Bytes)
+				return replaces
 			})
 		}
 		h.writes = append(h.writes, u)
