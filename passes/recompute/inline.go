@@ -84,7 +84,7 @@ func (in *inliner) load(v *ir.Value) *ir.Value {
 	for _, store := range in.wanted[v] {
 		r, ok := reading{}, false
 		if from := in.producer.sources[store]; from != nil {
-			r, ok = from.read(x, in.analysis, in.producer.extent)
+			r, ok = from.read(x, in.analysis)
 		}
 		switch {
 		case (!ok || len(in.wanted[v]) > 1) && in.Prover.Meet(x, store) == access.None:
@@ -126,11 +126,18 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 	for i, d := range r.digits {
 		atoms[d.atom], hit = in.With(ir.OpAdd, in.With(ir.OpMul, digits[i], d.step), d.from), in.And(hit, in.Below(digits[i], d.count))
 	}
-	for d, id := range r.ids {
-		at.ids[d] = in.Index(id.Const)
-		for _, t := range id.Terms {
-			at.ids[d] = in.Binary(ir.OpAdd, at.ids[d], in.With(ir.OpMul, atoms[t.Atom], t.Times))
+	spell := func(f affine.Form) *ir.Value {
+		sum := in.Index(f.Const)
+		for _, t := range f.Terms {
+			sum = in.Binary(ir.OpAdd, sum, in.With(ir.OpMul, atoms[t.Atom], t.Times))
 		}
+		return sum
+	}
+	for d, id := range r.ids {
+		at.ids[d] = spell(id)
+	}
+	for _, l := range r.limits {
+		hit = in.And(hit, in.Below(spell(l.form), l.count))
 	}
 	// A guard that depends on data may be there to save work.
 	if at.guard = pass.Inside(in.Builder, at.ids, in.producer.extent.Global); !load.When.Known() || !load.Offset.Known() {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
-	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
 
@@ -31,6 +30,14 @@ type inverse struct {
 	// ids gives the global ids in the digits' atoms, and when the condition under which the store happens.
 	ids  [3]affine.Form
 	when *affine.Cond
+	// limits are for numbers that were split unevenly, whose digits can spell more than any work-item has.
+	limits []limit
+}
+
+// A limit says that a form in the digits' atoms is below count.
+type limit struct {
+	form  affine.Form
+	count int64
 }
 
 // maxSplits bounds how often ids are split into quotient and remainder.
@@ -52,6 +59,12 @@ func invert(x *access.Access, a *access.Analysis) *inverse {
 		offset, inv.when = m.Form(offset), m.Cond(inv.when)
 		for d, id := range inv.ids {
 			inv.ids[d] = m.Form(id)
+		}
+		for i, l := range inv.limits {
+			inv.limits[i].form = m.Form(l.form)
+		}
+		if count := whole.Hi + 1; count%q.Divisor != 0 {
+			inv.limits = append(inv.limits, limit{split, count})
 		}
 	}
 	if !offset.Valid() || offset.Const%x.Size != 0 || offset.Stride()%x.Size != 0 {
@@ -107,7 +120,7 @@ type reading struct {
 }
 
 // read returns false if the load might straddle what two work-items stored.
-func (inv *inverse) read(load *access.Access, a *access.Analysis, extent ir.Range) (reading, bool) {
+func (inv *inverse) read(load *access.Access, a *access.Analysis) (reading, bool) {
 	s, size := a.Space, inv.store.Size
 	r := reading{inverse: inv, rest: load.Offset.Plus(-inv.lowest), hit: affine.True}
 	if !r.rest.Valid() || load.Size != size || r.rest.Const%size != 0 || r.rest.Stride()%size != 0 {
@@ -123,8 +136,8 @@ func (inv *inverse) read(load *access.Access, a *access.Analysis, extent ir.Rang
 		r.hit, with[d.atom] = s.And(r.hit, s.Inside(value, affine.Interval{Hi: d.count - 1})), value.Times(d.step).Plus(d.from)
 	}
 	there := s.ImportWith(with)
-	for d, id := range inv.ids {
-		r.hit = s.And(r.hit, s.AtMost(there.Form(id), affine.Number(extent.Global[d]-1)))
+	for _, l := range inv.limits {
+		r.hit = s.And(r.hit, s.Less(there.Form(l.form), affine.Number(l.count)))
 	}
 	r.hit = s.And(r.hit, s.Equal(r.rest, affine.Form{}), there.Cond(inv.when))
 	return r, r.rest.Valid()
