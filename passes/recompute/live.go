@@ -18,6 +18,8 @@ type list struct {
 	// walls counts the nodes up to each place that nothing may be moved across.
 	walls          []int
 	users, writers map[*ir.Buffer][]int
+	// escaped holds the buffers that some kernel may reach without being given them.
+	escaped map[*ir.Buffer]bool
 	// names holds the memory that stands for each past, and pasts the reverse.
 	names map[past]*ir.Memory
 	pasts map[*ir.Memory]past
@@ -26,17 +28,39 @@ type list struct {
 func newList(g *ir.Graph, ctx *pass.Context) *list {
 	l := &list{
 		Context: ctx, nodes: g.Nodes, gates: pass.FindGates(g), users: map[*ir.Buffer][]int{}, writers: map[*ir.Buffer][]int{},
-		names: map[past]*ir.Memory{}, pasts: map[*ir.Memory]past{},
+		names: map[past]*ir.Memory{}, pasts: map[*ir.Memory]past{}, escaped: escaped(g),
 	}
 	walls := 0
 	for i, n := range g.Nodes {
-		if n.Kind >= ir.FenceNode || n.Alone && n.Kernel != nil && (n.Kernel.Opaque != "" || pass.Strays(n.Kernel)) {
+		if n.Kind >= ir.FenceNode || roams(n) {
 			walls++
 		}
 		l.walls = append(l.walls, walls)
 		l.note(i)
 	}
 	return l
+}
+
+// roams reports whether a node may follow a pointer that it finds in memory.
+func roams(n *ir.Node) bool {
+	return n.Alone && n.Kernel != nil && (n.Kernel.Opaque != "" || pass.Strays(n.Kernel))
+}
+
+// escaped returns the buffers whose address a kernel may put in memory, if any node could follow that.
+func escaped(g *ir.Graph) map[*ir.Buffer]bool {
+	if !slices.ContainsFunc(g.Nodes, roams) {
+		return nil
+	}
+	found := map[*ir.Buffer]bool{}
+	for _, n := range g.Nodes {
+		for i, a := range n.Args {
+			address := func(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Mem == n.Kernel.Params[i].Mem }
+			if n.Kernel != nil && (n.Alone || n.Kernel.Any(address)) {
+				found[a.Buffer] = true
+			}
+		}
+	}
+	return found
 }
 
 // note lists the node at a place under its buffers.
@@ -88,7 +112,7 @@ const lookAhead = 64
 
 // dead reports whether nothing would read what a store of the producer at a place writes, in this run or the next.
 func (t *trial) dead(store *access.Access, b *ir.Buffer, at int) bool {
-	if store.Op != ir.OpStore || store.Volatile || b.Exposed {
+	if store.Op != ir.OpStore || store.Volatile || b.Exposed || b.Internal && t.escaped[b] {
 		return false
 	}
 	// decides reports whether the node at a place reads those bytes, or else overwrites them all.
