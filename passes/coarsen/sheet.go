@@ -39,7 +39,7 @@ func newSheet(k *ir.Kernel, r ir.Range, ctx *pass.Context) *sheet {
 		if v == nil || s.needed[v] {
 			return
 		}
-		if s.needed[v] = true; v.Type.IsInt() && v.Op.Pure() && v.Op != ir.OpConst && simplify.Spell(scratch, s.analysis.Form(v)) != nil {
+		if s.needed[v] = true; v.Type.IsInt() && v.Op.Pure() && v.Op != ir.OpConst && spellable(scratch, s.analysis.Form(v)) {
 			s.forms[v] = s.analysis.Form(v)
 			return
 		}
@@ -56,6 +56,18 @@ func newSheet(k *ir.Kernel, r ir.Range, ctx *pass.Context) *sheet {
 		s.shared[v] = v.Op == ir.OpLoad && !written[v.Mem] && !v.Volatile
 	}
 	return s
+}
+
+// spellable reports whether a form can be written afresh for any cell. A cell's id is a multiple of its tile's,
+// so the form's bounds need room to grow.
+func spellable(scratch *ssa.Builder, f affine.Form) bool {
+	const room = 1 << 12
+	var small func(f affine.Form) bool
+	small = func(f affine.Form) bool {
+		return f.Bounds().Within(affine.Interval{Lo: -affine.Inf / room, Hi: affine.Inf / room}) &&
+			!slices.ContainsFunc(f.Terms, func(t affine.Term) bool { return !small(t.Atom.Of) })
+	}
+	return simplify.Spell(scratch, f) != nil && small(f)
 }
 
 type loadKey struct {
