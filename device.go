@@ -37,8 +37,10 @@ type Device struct {
 	context *runtime.Context
 	// service is the queue for transfers to and from the host.
 	service *runtime.Queue
-	macros  macroCache
-	holding sync.WaitGroup
+	// described is set if there is no driver behind the context.
+	described bool
+	macros    macroCache
+	holding   sync.WaitGroup
 
 	// mu guards the rest, and the state of the device's memory, queues and executables.
 	mu        sync.Mutex

@@ -60,7 +60,7 @@ func (x *Executable) bind(p *plan, v *version) (*binding, error) {
 		case known.transient && known.used:
 			b.backing[i], err = x.poolFor(known.pool, p.pools[known.pool])
 		case known.used || known.made:
-			b.backing[i], err = a, a.materialize()
+			b.backing[i], err = a, a.reserve()
 		}
 		if err != nil {
 			return nil, err

@@ -38,6 +38,10 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 		return c
 	}
 	c.what, c.kernel, c.node.Kernel = k.Name(), k, k.code
+	if k.program.device.described && k.code.Opaque != "" {
+		c.err = fmt.Errorf("only the device itself can take it, since fusec cannot read it: %s", k.code.Opaque)
+		return c
+	}
 	if len(args) != len(k.params) {
 		c.err = fmt.Errorf("it takes %d arguments, and has %d", len(k.params), len(args))
 		return c

@@ -189,7 +189,7 @@ func (x *Executable) poolFor(i int, need pool) (*allocation, error) {
 	key := poolKey{i, need.mappable}
 	if old := x.pools[key]; old == nil || old.buffer.Size < need.size {
 		a := &allocation{device: x.device, mappable: need.mappable, buffer: &ir.Buffer{Name: fmt.Sprint("pool", i), Size: need.size}}
-		if err := a.materialize(); err != nil {
+		if err := a.reserve(); err != nil {
 			return nil, err
 		}
 		if x.pools[key] = a; old != nil {

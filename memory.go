@@ -1,6 +1,7 @@
 package fusec
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -34,6 +35,8 @@ type allocation struct {
 	mappable, byNode bool
 	// aside is set for a copy that fusec itself makes, and needs only during a run.
 	aside bool
+	// first is the first contents of a program-scope variable.
+	first []byte
 	// The rest is guarded by the device's lock.
 	memory *runtime.Memory // nil until something needs it
 	staged []byte          // what has been written while there was no memory
@@ -94,7 +97,7 @@ func plain(t reflect.Type) bool {
 func Alloc[T any](d *Device, count int, opts ...AllocOption) (Ptr[T], error) {
 	a, err := describe[T](d, count, opts)
 	if err == nil && !a.buffer.Internal {
-		err = d.locked(a.materialize)
+		err = d.locked(a.reserve)
 	}
 	if err != nil {
 		return Ptr[T]{}, err
@@ -123,6 +126,14 @@ func describe[T any](d *Device, count int, opts []AllocOption) (*allocation, err
 	})
 }
 
+// reserve is materialize, except that a described device only checks the size.
+func (a *allocation) reserve() error {
+	if err := a.materialize(); !errors.Is(err, errDescribed) {
+		return err
+	}
+	return nil
+}
+
 // materialize gives the allocation its device memory, if it has none. The device is locked.
 func (a *allocation) materialize() error {
 	d, size := a.device, a.buffer.Size
@@ -132,6 +143,9 @@ func (a *allocation) materialize() error {
 	if info := d.Info(); size > info.MaxAllocBytes || size > info.MemoryBytes-d.allocated {
 		return invalid("%s needs %d bytes; the device has %d left, and can allocate %d at once",
 			a.buffer.Name, size, info.MemoryBytes-d.allocated, info.MaxAllocBytes)
+	}
+	if d.described {
+		return errDescribed
 	}
 	allocate := d.context.Alloc
 	if a.mappable {

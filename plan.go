@@ -117,8 +117,8 @@ func newPlan(ctx context.Context, d *Device, s *snapshot, strict bool) (*plan, e
 		byKey: map[unitKey]*unit{}, generated: map[generation]codegen.Program{},
 	}
 	err := s.graph.Sort()
-	for _, step := range []func() error{p.findStages, func() error { return p.buildAll(ctx) }, p.makeKernels} {
-		if err == nil {
+	for i, step := range []func() error{p.findStages, func() error { return p.buildAll(ctx) }, p.makeKernels} {
+		if err == nil && (i == 0 || !d.described) {
 			err = step()
 		}
 	}

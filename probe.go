@@ -47,6 +47,14 @@ type macroCache struct {
 
 const macroBytes = 128
 
+// macros returns the expansion of each of the names that the device's compiler defines for the program.
+func (p *Program) macros(names []string) (map[string]string, error) {
+	if p.device.described {
+		return p.describedMacros(names)
+	}
+	return p.device.askMacros(p.options, names)
+}
+
 // askMacros returns the expansion of each of the names that the device's compiler defines.
 func (d *Device) askMacros(opts options.Options, names []string) (map[string]string, error) {
 	opts.Includes = nil

@@ -46,6 +46,11 @@ type Program struct {
 // Build builds a program. If the driver refuses it, the error wraps a [*BuildError]. A kernel that fusec
 // cannot read, as all are where there is no clang, is no error: it runs unfused.
 func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
+	return d.build(ctx, src, true)
+}
+
+// build is Build, with clang only if the kernels are to be read.
+func (d *Device) build(ctx context.Context, src Source, read bool) (*Program, error) {
 	src.Name, src.Text = cmp.Or(src.Name, "source"), strings.TrimPrefix(src.Text, "\ufeff")
 	if strings.Contains(src.Text, "\x00") {
 		return nil, invalid("%s has NUL bytes; if it is UTF-16, save it as UTF-8", src.Name)
@@ -55,7 +60,7 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 		return nil, invalid("%s: %w", src.Name, err)
 	}
 	p := &Program{device: d, source: src, options: opts}
-	if err := p.load(ctx); err != nil {
+	if err := p.load(ctx, read); err != nil {
 		p.release()
 		return nil, err
 	}
@@ -66,7 +71,7 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 }
 
 // load has the driver and the front end read the source, side by side.
-func (p *Program) load(ctx context.Context) (err error) {
+func (p *Program) load(ctx context.Context, withClang bool) (err error) {
 	if len(p.source.Headers) > 0 {
 		if p.headers, err = p.options.AddHeaders(p.source.Headers); err != nil {
 			return invalid("%s: %w", p.source.Name, err)
@@ -77,17 +82,24 @@ func (p *Program) load(ctx context.Context) (err error) {
 		return err
 	}
 	var read frontend.Program
-	var unread error
+	unread := errors.New("it is not meant to be read")
 	var reading sync.WaitGroup
-	reading.Go(func() { read, unread = p.read(ctx) })
-	p.built, err = p.build(false, p.source.Text)
+	if withClang {
+		reading.Go(func() { read, unread = p.read(ctx) })
+	}
+	if !p.device.described {
+		p.built, err = p.build(false, p.source.Text)
+	}
 	switch reading.Wait(); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case errors.Is(unread, frontend.ErrVariables):
+	case errors.Is(unread, frontend.ErrVariables), p.device.described && unread != nil:
 		return invalid("%s: %w", p.source.Name, unread)
 	case read.Variables != nil:
 		return p.lowerVariables(ctx, read)
+	case p.device.described:
+		p.declare(read.Kernels)
+		return nil
 	case err != nil:
 		return err
 	}
@@ -114,16 +126,21 @@ func (p *Program) Log() (log string) {
 	return log
 }
 
-// build has the driver build the user's source, or a text made from it, with the user's options.
+// forDriver returns what the driver is given for the user's source, or for a text made from it.
+func (p *Program) forDriver(strict bool, text string) (source, flags string) {
+	source, flags = p.options.Prelude()+options.Line(p.source.Name)+text+"\n", p.options.Driver()+" -cl-kernel-arg-info"
+	if strict {
+		return "#pragma OPENCL FP_CONTRACT OFF\n" + source, flags + options.Strict(p.device.Info().Target)
+	}
+	return source, flags
+}
+
+// build has the driver build such a text.
 func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
-	text = p.options.Prelude() + options.Line(p.source.Name) + text + "\n"
+	text, flags := p.forDriver(strict, text)
 	if strings.Contains(p.source.Text, "include") {
 		// Programs are shared by their text, and the files may have changed since another was built.
 		text += fmt.Sprintf("// %d\n", p.id)
-	}
-	flags := p.options.Driver() + " -cl-kernel-arg-info"
-	if strict {
-		text, flags = "#pragma OPENCL FP_CONTRACT OFF\n"+text, flags+options.Strict(p.device.Info().Target)
 	}
 	built, err := p.device.context.Build(text, flags)
 	if refusal, ok := errors.AsType[*BuildError](err); ok {
@@ -140,7 +157,7 @@ func (p *Program) read(ctx context.Context) (frontend.Program, error) {
 	return frontend.Compile(ctx, frontend.Source{
 		Name: p.source.Name, Text: p.source.Text, Options: p.options.String(),
 		NoDouble: !slices.Contains(info.Extensions, "cl_khr_fp64"),
-		Macros:   func(names []string) (map[string]string, error) { return p.device.askMacros(p.options, names) },
+		Macros:   p.macros,
 	})
 }
 

@@ -12,6 +12,9 @@ import (
 // If the driver refuses a step at once, it returns both that error and the event of what was started.
 func (q *Queue) run(b *binding, g gate) (Event, error) {
 	d := q.device
+	if d.described {
+		return Event{}, errDescribed
+	}
 	for _, a := range b.named {
 		if err := a.usable(); err != nil {
 			return Event{}, err

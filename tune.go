@@ -49,7 +49,7 @@ var axes = [][]func(*candidate){
 	{
 		func(c *candidate) { c.Rows = -1 }, func(c *candidate) { c.Rows = 1 }, func(c *candidate) { c.Rows = 2 },
 		func(c *candidate) { c.Rows = 4 }, func(c *candidate) { c.Rows = 8 }, func(c *candidate) { c.Rows = 12 },
- func(c *candidate) { c.Rows = 24 },
+		func(c *candidate) { c.Rows = 24 },
 	},
 	{func(c *candidate) { c.Layers = 1 }, func(c *candidate) { c.Layers = 2 }, func(c *candidate) { c.Layers = 4 }},
 	{func(c *candidate) { c.Lanes = -1 }, func(c *candidate) { c.Lanes = 1 }, func(c *candidate) { c.Lanes = 2 }},
@@ -107,6 +107,9 @@ func (u untimed) Error() string { return string(u) }
 
 // search tries the axes in turn, starting from the verdict's winner.
 func (s *snapshot) search(ctx context.Context, v *version, found *verdict, mayUnfuse bool, planFor func(candidate) (*plan, error)) error {
+	if v.device.described {
+		return untimed("the device is only described")
+	}
 	for _, n := range s.graph.Nodes {
 		if k := n.Kernel; pass.IsGate(n) || k != nil && (k.Opaque != "" || pass.Prints(k) || pass.Strays(k)) {
 			return untimed(n.Label + " may need more than copies of the memory, or may change more")

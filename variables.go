@@ -26,15 +26,24 @@ func (p *Program) lowerVariables(ctx context.Context, read frontend.Program) err
 		if err != nil {
 			return err
 		}
-		p.variables[v.Name] = at.at.allocation
+		p.variables[v.Name], at.at.allocation.first = at.at.allocation, v.Bytes
 		if err := at.Write(unordered(ctx, nil), v.Bytes); err != nil {
 			return err
 		}
 	}
-	for _, r := range read.Kernels {
+	p.declare(read.Kernels)
+	return nil
+}
+
+// declare takes a program's kernels from the front end alone, where the driver has not built it.
+func (p *Program) declare(read []frontend.Kernel) {
+	for _, r := range read {
 		k := &Kernel{program: p, code: r.Code}
+		if p.variables == nil {
+			k.code.Program = p.id
+		}
 		k.limits = runtime.Limits{MaxGroup: p.device.Info().MaxGroup, Required: r.Required, LocalBytes: pass.OwnBytes(r.Code, ir.Local)}
-		for i, t := range r.Params {
+		for i, t := range r.Params[:min(len(r.Params), len(r.Code.Params))] {
 			declared := runtime.Param{Name: r.Code.Params[i].Name, Type: cmp.Or(t.Name, "struct")}
 			if t.Target != nil {
 				declared.Type, declared.Space = cmp.Or(t.Target.Name, "void")+"*", r.Code.Params[i].Mem.Space
@@ -43,7 +52,6 @@ func (p *Program) lowerVariables(ctx context.Context, read frontend.Program) err
 		}
 		p.add(k)
 	}
-	return nil
 }
 
 // Variables returns the size in bytes of each of the program's program-scope global variables.

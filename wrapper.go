@@ -37,6 +37,8 @@ func (k *Kernel) direct(args []ir.Arg) (call, bool) {
 	switch {
 	case !slices.ContainsFunc(args, indirect):
 		return call{k.Name(), k.program.source.Text, args}, true
+	case k.program.device.described: // only the driver knows the names of the types that a wrapper would need
+		return k.patch(args)
 	case k.mayHaveLocals(), slices.ContainsFunc(k.params, param.isImage):
 		// Calling a kernel that has local variables is left to the implementation; on PoCL, work-groups then share them.
 		return k.patch(args)

@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/bundle"
 	"github.com/fusec/fusec/internal/npy"
 	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/internal/suggest"
@@ -30,6 +31,9 @@ type Buffer struct {
 	Count    int
 	Internal bool
 	Memory   fusec.Ptr[byte]
+
+	// recipe says how first makes numbers that a bundle need not hold.
+	recipe bundle.Buffer
 
 	element number.Type
 	// first returns the first contents, with the lanes packed; nil stands for zeros.
@@ -105,6 +109,7 @@ func (l *loader) contents(b *Buffer, n *yaml.Node) {
 	case n.Value == "random":
 		l.random(b, n, number.Int(0), number.Int(128))
 	case n.Value == "iota":
+		b.recipe.Iota = true
 		b.first = b.generate(func() func(int, []byte) {
 			if isFloat {
 				return func(i int, lane []byte) { number.PutFloat(lane, float64(i)) }
@@ -159,6 +164,7 @@ func (l *loader) random(b *Buffer, at *yaml.Node, low, high number.Number) {
 	if width := to - from; isFloat && !(width > 0 && width < math.Inf(1)) || !isFloat && span.Sign() <= 0 {
 		l.fail(at, "random needs finite numbers, the first below the second")
 	}
+	b.recipe.Random = []string{low.String(), high.String()}
 	start, count := binary.LittleEndian.Uint64(lowest[:]), span.Uint64() // a count of 2^64 becomes 0
 	b.first = b.generate(func() func(int, []byte) {
 		source := rand.New(rand.NewPCG(seed.Sum64(), formatVersion))
@@ -178,6 +184,7 @@ func (l *loader) random(b *Buffer, at *yaml.Node, low, high number.Number) {
 }
 
 func (l *loader) fromFile(b *Buffer, at *yaml.Node, path string) {
+	b.recipe = bundle.Buffer{}
 	b.first = func() (data []byte, err error) {
 		f, err := os.Open(path)
 		if err == nil {

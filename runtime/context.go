@@ -7,7 +7,8 @@ import (
 	"github.com/fusec/fusec/internal/cl"
 )
 
-// A Context is an open device. It is safe for concurrent use.
+// A Context is an open device. It is safe for concurrent use. One that has only its Device set has no driver
+// behind it: it gives queues, and all else fails.
 type Context struct {
 	Device Device
 	handle cl.Handle

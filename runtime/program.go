@@ -39,6 +39,9 @@ func (c *Context) Build(source, options string) (*Program, error) {
 // BuildFrom is Build, given what [Program.Binary] gave for the same source, or nil. A program that comes from
 // a binary may not know its kernels' parameters.
 func (c *Context) BuildFrom(binary []byte, source, options string) (*Program, error) {
+	if c.handle == 0 {
+		return nil, cl.ErrNoObject
+	}
 	key := programKey{source, options}
 	c.mu.Lock()
 	p := c.programs[key]

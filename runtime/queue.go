@@ -18,6 +18,9 @@ type Queue struct {
 
 // NewQueue returns a queue, which the caller must Release. With profiling, its events have a Profile.
 func (c *Context) NewQueue(profiling bool) (*Queue, error) {
+	if c.handle == 0 {
+		return &Queue{}, nil
+	}
 	var properties uintptr
 	if profiling {
 		properties = cl.QueueProfiling

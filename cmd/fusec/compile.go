@@ -15,16 +15,19 @@ import (
 )
 
 func compileCommand() *cobra.Command {
-	var emit, buildOptions string
+	var emit, buildOptions, output string
+	f := &flags{}
 	c := graphCommand(&cobra.Command{
 		Use:   "compile GRAPH|FILE.cl",
 		Short: "Print the fused code of a graph, or what fusec reads of a source file",
 		Example: "  fusec compile chain.yaml --emit cl\n" +
 			"  fusec compile kernels.cl --options '-DN=4' --json",
-	}, &flags{}, func(ctx context.Context, j *job) error {
+	}, f, func(ctx context.Context, j *job) error {
 		switch isSource := !slices.Contains([]string{".yaml", ".yml", ".json", ""}, strings.ToLower(filepath.Ext(j.path))); {
-		case emit != "cl" && emit != "ir":
-			return usageError(fmt.Sprintf("--emit takes cl or ir, not %q", emit))
+		case isSource && (emit == "plan" || output != "" || f.target != ""):
+			return usageError("--emit plan, -o and --target are for a graph file")
+		case emit != "cl" && emit != "ir" && emit != "plan":
+			return usageError(fmt.Sprintf("--emit takes cl, ir or plan, not %q", emit))
 		case isSource:
 			return j.compileSource(ctx, emit, buildOptions)
 		case buildOptions != "":
@@ -33,6 +36,9 @@ func compileCommand() *cobra.Command {
 		x, r, err := j.finalize(ctx)
 		if err != nil {
 			return err
+		}
+		if emit == "plan" || output != "" {
+			return j.writeBundle(x, r, emit, output)
 		}
 		code := x.Source()
 		if emit == "ir" {
@@ -43,7 +49,9 @@ func compileCommand() *cobra.Command {
 			Code string `json:"code"`
 		}{r, code}, code)
 	})
-	c.Flags().StringVar(&emit, "emit", "cl", "what to print: `cl` for OpenCL C, or ir")
+	c.Flags().StringVar(&emit, "emit", "cl", "what to print: `cl` for OpenCL C, ir, or plan for the source, buffers and launches as JSON")
+	c.Flags().StringVarP(&output, "output", "o", "", "write a bundle to `FILE`, which fusec run takes where there is no clang")
+	c.Flags().StringVar(&f.target, "target", "", "compile for a device in `FILE`, as fusec devices --json described it, with no driver here")
 	c.Flags().StringVar(&buildOptions, "options", "", "the build options of a source file")
 	return c
 }

@@ -18,7 +18,7 @@ import (
 
 // flags are those that every command on a graph has.
 type flags struct {
-	mode, device                string
+	mode, device, target        string
 	set, inputs                 []string
 	strict, json, require, tune bool
 	limit                       int
@@ -28,6 +28,9 @@ type flags struct {
 func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *job) error) *cobra.Command {
 	c.Args = cobra.ExactArgs(1)
 	c.RunE = func(c *cobra.Command, args []string) error {
+		if c.Name() != "run" && isBundle(args[0]) {
+			return usageError(fmt.Sprintf("%s is a bundle, which only fusec run takes; give %s its graph file", args[0], c.Name()))
+		}
 		j, err := f.open(c, args[0])
 		if err != nil {
 			return err
@@ -96,7 +99,11 @@ func (f *flags) open(c *cobra.Command, path string) (_ *job, err error) {
 	if f.json {
 		j.out = reserveOutput(j.out)
 	}
-	j.device, err = fusec.Open(f.device)
+	if f.target != "" {
+		j.device, err = openDescribed(f.target, f.device)
+	} else {
+		j.device, err = fusec.Open(f.device)
+	}
 	return j, err
 }
 
@@ -112,21 +119,22 @@ type report struct {
 	Remarks         []ir.Remark `json:"remarks"`
 }
 
-// finalize loads the graph, and finalizes it as the flags say.
-func (j *job) finalize(ctx context.Context) (_ *fusec.Executable, r report, err error) {
-	if j.file, err = graphfile.Load(ctx, j.device, j.path, j.load); err != nil {
-		return nil, r, err
-	}
+// finalize loads the graph, and finalizes it as the flags say; or else loads the bundle.
+func (j *job) finalize(ctx context.Context) (x *fusec.Executable, r report, err error) {
 	if j.queue, err = j.device.NewQueue(); err != nil {
 		return nil, r, err
 	}
-	if j.tune { // which runs the kernels, on copies of their inputs
-		if err := j.file.Initialize(ctx); err != nil {
-			return nil, r, err
+	start := time.Now()
+	if isBundle(j.path) {
+		x, err = j.loadBundle(ctx)
+	} else if j.file, err = graphfile.Load(ctx, j.device, j.path, j.load); err == nil {
+		if j.tune { // which runs the kernels, on copies of their inputs
+			err = j.file.Initialize(ctx)
+		}
+		if start = time.Now(); err == nil {
+			x, err = j.finalizeWith(ctx, j.options...)
 		}
 	}
-	start := time.Now()
-	x, err := j.finalizeWith(ctx, j.options...)
 	if err != nil {
 		return nil, r, err
 	}

@@ -19,6 +19,8 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
+			root, _ := filepath.Abs("../..")
+			env.Setenv("ROOT", root)
 			env.Setenv("POCL_CACHE_DIR", filepath.Join(cache, "pocl", "kcache"))
 			for _, v := range os.Environ() {
 				if strings.HasPrefix(v, "FUSEC_") || strings.HasPrefix(v, "OCL_") || strings.HasPrefix(v, "LD_") {

@@ -2,6 +2,7 @@
 package cl
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -108,11 +109,21 @@ var Load = sync.OnceValue(func() error {
 	return nil
 })
 
+// ErrNoObject is the error of a call on a null object, which the loader need not even be there for.
+var ErrNoObject = errors.New("there is no driver's object to do this with")
+
+func (f *Function) lacksObject(args []uintptr) bool {
+	return f.address == 0 || args[0] == 0 && f != GetPlatformIDs && f != CreateContext
+}
+
 // Call calls a function that returns a status. Pointers must be converted in the argument list itself,
 // which keeps what they point to alive and in place.
 //
 //go:uintptrescapes
 func (f *Function) Call(args ...uintptr) error {
+	if f.lacksObject(args) {
+		return ErrNoObject
+	}
 	return f.check(int32(f.Result(args...)))
 }
 
@@ -120,6 +131,9 @@ func (f *Function) Call(args ...uintptr) error {
 //
 //go:uintptrescapes
 func (f *Function) Create(args ...uintptr) (Handle, error) {
+	if f.lacksObject(args) {
+		return 0, ErrNoObject
+	}
 	var pin runtime.Pinner
 	defer pin.Unpin()
 	status := new(int32)

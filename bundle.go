@@ -1,0 +1,125 @@
+package fusec
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/bundle"
+	"github.com/fusec/fusec/ir"
+)
+
+// LoadBundle builds what [Executable.Bundle] or `fusec compile -o` wrote, for the device that it was made for. It needs
+// no clang. It returns the executable, and the bundle's memory by name; [Cast] gives that a type. The memory is zero,
+// unless the bundle has its bytes. Package graphfile also makes the contents that a graph file only described.
+//
+// A bundle is code, and is to be trusted as far as any kernel is.
+func (d *Device) LoadBundle(ctx context.Context, data []byte) (x *Executable, memory map[string]Ptr[byte], err error) {
+	b, err := bundle.Decode(data)
+	if err != nil {
+		return nil, nil, invalid("%w", err)
+	}
+	if info := d.Info(); b.Device != info.Name || b.Platform != info.Platform {
+		return nil, nil, invalid("the bundle was made for %q of %q, and this device is %q of %q; compile it again for this one",
+			b.Device, b.Platform, info.Name, info.Platform)
+	}
+	l := &bundleLoader{device: d, memory: map[string]Ptr[byte]{}}
+	if x, err = l.load(ctx, b); err != nil {
+		for _, p := range l.memory {
+			p.Free()
+		}
+		return nil, nil, err
+	}
+	return x, l.memory, nil
+}
+
+type bundleLoader struct {
+	device   *Device
+	memory   map[string]Ptr[byte]
+	programs []*Program
+}
+
+// load records the launches as a graph, which then runs as it is.
+func (l *bundleLoader) load(ctx context.Context, b *bundle.Bundle) (*Executable, error) {
+	for _, m := range b.Buffers {
+		if err := l.allocate(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	for i, p := range b.Programs {
+		program, err := l.device.build(ctx, Source{Name: fmt.Sprint("program ", i), Text: p.Source, Options: p.Options}, false)
+		if err != nil {
+			return nil, err
+		}
+		l.programs = append(l.programs, program)
+	}
+	g := l.device.NewGraph()
+	var before []*Node
+	for i, launch := range b.Launches {
+		c := l.command(launch)
+		c.node.Alone, c.what, c.where = true, launch.Label, fmt.Sprint("launch ", i)
+		n, err := g.Add(c, before...)
+		if err != nil {
+			return nil, err
+		}
+		before = []*Node{n}
+	}
+	x, err := g.Finalize(ctx, Fuse(Never))
+	if err != nil {
+		return nil, err
+	}
+	r := &x.current().plan.report
+	r.Commands, r.BarriersRemoved, r.Traffic, r.Remarks = b.Report.Commands, b.Report.BarriersRemoved, b.Report.Traffic, b.Report.Remarks
+	r.Internalized = lo.Map(b.Report.Internalized, func(name string, _ int) *ir.Buffer { return &ir.Buffer{Name: name, Internal: true} })
+	return x, nil
+}
+
+func (l *bundleLoader) allocate(ctx context.Context, m bundle.Buffer) error {
+	opts := []AllocOption{Named(m.Name)}
+	if m.Internal {
+		opts = append(opts, Internal())
+	}
+	p, err := Alloc[byte](l.device, int(m.Bytes), opts...)
+	if err != nil {
+		return err
+	}
+	// Internal memory is refused here, if it is too large, and not once the host has tried to hold its contents.
+	if l.memory[m.Name], err = p, l.device.locked(p.at.allocation.materialize); err != nil || len(m.Contents) == 0 {
+		return err
+	}
+	return p.Write(unordered(ctx, nil), bytes.Repeat(m.Contents, int(m.Bytes)/len(m.Contents)))
+}
+
+// A laidOut argument is the bytes that a parameter takes.
+type laidOut []byte
+
+func (l *bundleLoader) command(launch bundle.Launch) Command {
+	pointer := func(i int) Ptr[byte] { return l.memory[launch.Args[i].Buffer].Add(int(launch.Args[i].Offset)) }
+	switch launch.Kind {
+	case "copy":
+		return Copy(pointer(0), pointer(1), int(launch.Size))
+	case "fill":
+		c := Fill(pointer(0), 0, int(launch.Size))
+		c.node.Args[1].Bytes = launch.Args[1].Value
+		return c
+	}
+	args := lo.Map(launch.Args, func(a bundle.Arg, i int) any {
+		switch {
+		case a.Buffer != "":
+			return pointer(i)
+		case len(a.Value) > 0:
+			return laidOut(a.Value)
+		case a.Local != 0:
+			return Local(a.Local)
+		}
+		return nil
+	})
+	k, err := l.programs[launch.Program].Kernel(launch.Kernel)
+	c := Launch(k, Range{launch.Global, launch.Local, launch.Offset}, args...)
+	if err != nil {
+		c.err = err
+	}
+	return c
+}
