@@ -1,7 +1,10 @@
-.PHONY: demo test lint bench build setup
+.PHONY: demo test lint bench build dist setup
 
 build:
 	CGO_ENABLED=0 go build -o bin/fusec ./cmd/fusec
+
+dist:
+	@scripts/dist
 
 setup:
 	@scripts/setup run
@@ -18,6 +21,7 @@ test:
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
 
 bench: setup
+	go test ./passes -run '^$$' -bench . -benchtime 1x
 	go test ./bench -run '^$$' -bench . -benchtime 1x -timeout 60m
 
 LINT := .tools/golangci-lint-v2.15.0
