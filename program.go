@@ -15,6 +15,7 @@ import (
 	"github.com/fusec/fusec/frontend"
 	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/internal/suggest"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
@@ -81,6 +82,7 @@ func (p *Program) load(ctx context.Context, withClang bool) (err error) {
 	if err := p.device.locked(func() error { p.device.serial++; p.id = p.device.serial; return nil }); err != nil {
 		return err
 	}
+	defer progress.Begin(ctx, "building %s", p.source.Name)()
 	var read frontend.Program
 	unread := errors.New("it is not meant to be read")
 	var reading sync.WaitGroup

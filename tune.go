@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 	"github.com/fusec/fusec/runtime"
@@ -120,6 +121,7 @@ func (s *snapshot) search(ctx context.Context, v *version, found *verdict, mayUn
 	first, best, seen := found.Winner, time.Duration(math.MaxInt64), map[string]bool{}
 	var times []string
 	try := func(c candidate) error {
+		defer progress.Begin(ctx, "tuning, %d timed, now (%v)", len(times), c)()
 		p, err := planFor(c)
 		if err != nil {
 			return err

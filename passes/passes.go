@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/barrier"
 	"github.com/fusec/fusec/passes/check"
@@ -130,8 +131,9 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 		if err := ctx.Err(); err != nil {
 			return Report{}, err
 		}
-		start := time.Now()
-		if err := p.apply(g, state, verified); err != nil {
+		start, end := time.Now(), progress.Begin(ctx, "compiling (%s)", p.name)
+		err := p.apply(g, state, verified)
+		if end(); err != nil {
 			return Report{}, err
 		}
 		if opts.Observe != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/progress"
 )
 
 const (
@@ -37,8 +38,9 @@ func Medians(ctx context.Context, q *fusec.Queue, all ...*fusec.Executable) ([]t
 	const warmUps = 2 // in the first, the driver may still be compiling
 	for round := -warmUps; round < rounds; round++ {
 		for i, x := range all {
+			end := progress.Begin(ctx, "timing, round %d of %d", warmUps+round+1, warmUps+rounds)
 			each, err := Batch(ctx, q, x, max(runs[i], 1))
-			if err != nil {
+			if end(); err != nil {
 				return nil, err
 			}
 			if round >= 0 {
