@@ -154,6 +154,7 @@ func (s *snapshot) isolate(commands []int) (changed bool) {
 
 // attempt works on a copy of the snapshot.
 func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan, error) {
+	from := origin{s.graph, set.Options, s.programs}
 	s.graph = s.graph.Clone()
 	report, err := s.transform(ctx, v.device, set.Options)
 	if fault, ok := errors.AsType[*ir.GraphError](err); ok {
@@ -169,7 +170,7 @@ func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan,
 	if err == nil {
 		// The copies that fusec adds were not recorded.
 		report.Launches, report.Commands = p.report.Launches, report.Commands-lo.CountBy(v.named, func(a *allocation) bool { return a.aside })
-		p.report = report
+		p.report, p.origin = report, from
 	}
 	return p, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fusec/fusec/codegen"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
@@ -24,6 +25,7 @@ type plan struct {
 	graph   *ir.Graph
 	report  Report
 	listing string
+	origin  origin
 	stages  []stage
 	buffers []buffer
 	pools   []pool
@@ -235,8 +237,9 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 func (p *planner) buildAll(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(goruntime.GOMAXPROCS(0))
-	for _, u := range p.units {
+	for i, u := range p.units {
 		group.Go(func() (err error) {
+			defer progress.Begin(ctx, "building kernel %d of %d", i+1, len(p.units))()
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}

@@ -15,6 +15,11 @@ const unknownTrips = 32
 
 // Visit calls f on each value of a body, with the number of times that one work-item computes it.
 func Visit(body []*ir.Value, a *access.Analysis, f func(v *ir.Value, times float64)) {
+	visitTrips(body, a, 0, f)
+}
+
+// visitTrips leaves out the last trip of a loop, which in most only tests the condition, unless told of one more.
+func visitTrips(body []*ir.Value, a *access.Analysis, more int64, f func(v *ir.Value, times float64)) {
 	var visit func([]*ir.Value, float64)
 	visit = func(body []*ir.Value, times float64) {
 		for _, v := range body {
@@ -23,7 +28,7 @@ func Visit(body []*ir.Value, a *access.Analysis, f func(v *ir.Value, times float
 			}
 			trips := float64(unknownTrips)
 			if last, ok := a.Last(v); ok && last < 1<<24 { // a greater bound is only that of a type
-				trips = float64(max(last, 1))
+				trips = float64(max(last+more, 1))
 			}
 			visit(v.Body, times*trips)
 		}
@@ -57,13 +62,18 @@ type Moved struct {
 }
 
 // Traffic returns what a kernel moves, if caches see to it that no byte moves twice in one direction.
-func Traffic(k *ir.Kernel, r ir.Range, a *access.Analysis) (list []Moved) {
+func Traffic(k *ir.Kernel, r ir.Range, a *access.Analysis) []Moved { return traffic(k, r, a, 0) }
+
+// MostTraffic is Traffic with the last trip of each loop, in which a folded loop still works.
+func MostTraffic(k *ir.Kernel, r ir.Range, a *access.Analysis) []Moved { return traffic(k, r, a, 1) }
+
+func traffic(k *ir.Kernel, r ir.Range, a *access.Analysis, moreTrips int64) (list []Moved) {
 	type flow struct {
 		mem    *ir.Memory
 		writes bool
 	}
 	asked, hulls := map[flow]float64{}, map[flow]affine.Interval{}
-	Visit(k.Body, a, func(v *ir.Value, times float64) {
+	visitTrips(k.Body, a, moreTrips, func(v *ir.Value, times float64) {
 		if v.Op.IsAccess() && v.Space() == ir.Global {
 			asked[flow{v.Mem, v.Op != ir.OpLoad}] += times * float64(r.Items()) * float64(v.Accessed().Size())
 		}

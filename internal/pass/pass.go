@@ -3,8 +3,10 @@ package pass
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -110,6 +112,20 @@ func Describe(n *ir.Node, x *access.Access) string {
 		text += " at " + x.Pos.String()
 	}
 	return text
+}
+
+var description = regexp.MustCompile(` (?:reads|writes|updates) [^,]+? at (.+?):(\d+)(?:, | and |$)`)
+
+// Described yields the position of each access that [Describe] put into a message, with the text up to the end of its label.
+func Described(message string) iter.Seq2[string, ir.Pos] {
+	return func(yield func(string, ir.Pos) bool) {
+		for _, m := range description.FindAllStringSubmatchIndex(message, -1) {
+			line, _ := strconv.Atoi(message[m[4]:m[5]])
+			if !yield(message[:m[0]], ir.Pos{File: message[m[2]:m[3]], Line: line}) {
+				return
+			}
+		}
+	}
 }
 
 // Specialized reports whether a node is in the form that the specialize pass gives: a kernel with no

@@ -1,0 +1,61 @@
+package replay
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/explain"
+	"github.com/fusec/fusec/internal/excerpt"
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/ir"
+)
+
+// remarks takes the plan's, which has those of tuning and of the driver too. Where the passes made one, their
+// numbers count: the plan's do not tell the commands of a sub-graph apart.
+func (r *replay) remarks(ofPasses []ir.Remark) {
+	commands := lo.SliceToMap(ofPasses, func(m ir.Remark) (string, []int) { return m.Message, m.Commands })
+	r.report.Remarks = lo.Map(r.Report.Remarks, func(m ir.Remark, _ int) explain.Remark {
+		m.Commands = r.placesOf(lo.ValueOr(commands, m.Message, m.Commands))
+		return explain.Remark{Remark: m, Lines: r.linesOf(m), Hint: Hint(m.Code)}
+	})
+}
+
+var fileAndLine = regexp.MustCompile(`^(.+):(\d+)\b`)
+
+func (r *replay) linesOf(m ir.Remark) (lines []explain.Line) {
+	for before, at := range pass.Described(m.Message) {
+		lines = append(lines, r.textAt(at, before, m.Commands).Line(at))
+	}
+	if len(lines) > 0 || len(m.Commands) == 0 {
+		return lines
+	}
+	for _, place := range []int{m.Commands[0], m.Commands[len(m.Commands)-1]} {
+		if at := fileAndLine.FindStringSubmatch(r.report.Recorded[place].Place); at != nil {
+			line, _ := strconv.Atoi(at[2])
+			lines = append(lines, r.disk.Line(ir.Pos{File: at[1], Line: line}))
+		}
+	}
+	return lo.Uniq(lines)
+}
+
+// textAt returns the program in which a position is, since programs may have the same name. It is that of a kernel in
+// the groups of some commands; if several have the position, of the one whose label ends the text before it.
+func (r *replay) textAt(at ir.Pos, before string, commands []int) *excerpt.Text {
+	for _, group := range lo.Uniq(lo.Map(commands, func(c, _ int) int { return r.report.Recorded[c].Group })) {
+		if group >= 0 {
+			commands = slices.Concat(commands, r.report.Groups[group].Commands)
+		}
+	}
+	nodes := lo.Map(commands, func(c, _ int) *ir.Node { return r.Recorded.Nodes[c] })
+	named := lo.Filter(nodes, func(n *ir.Node, _ int) bool { return strings.HasSuffix(before, n.Label) })
+	for _, n := range append(named, nodes...) {
+		if n.Kernel != nil && n.Kernel.Any(func(v *ir.Value) bool { return v.Pos == at }) {
+			return r.textOf(n.Kernel)
+		}
+	}
+	return &r.disk
+}
