@@ -3,46 +3,20 @@ package frontend
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/fusec/fusec/internal/clang"
 	"github.com/fusec/fusec/internal/options"
 )
 
 // ErrNoClang reports that no clang was found.
-var ErrNoClang = errors.New("no clang was found; install one, or name it in FUSEC_CLANG")
+var ErrNoClang = clang.ErrMissing
 
-const (
-	oldestClang  = 14
-	newestClang  = 22
-	clangTimeout = time.Minute
-)
-
-// findClang looks where distributions put it: some have only clang-16 and the like, or keep it off the PATH.
-func findClang() (string, error) {
-	if name := os.Getenv("FUSEC_CLANG"); name != "" {
-		path, err := exec.LookPath(name)
-		if err != nil {
-			return "", fmt.Errorf("%w (%w)", ErrNoClang, err)
-		}
-		return path, nil
-	}
-	names := []string{"/opt/homebrew/opt/llvm/bin/clang", "/usr/local/opt/llvm/bin/clang", "clang"}
-	for version := newestClang; version >= oldestClang; version-- {
-		names = append(names, fmt.Sprintf("clang-%d", version), fmt.Sprintf("/usr/lib/llvm-%d/bin/clang", version))
-	}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path, nil
-		}
-	}
-	return "", ErrNoClang
-}
+const clangTimeout = time.Minute
 
 // An invocation is clang, with its arguments and its input.
 type invocation struct {
@@ -51,7 +25,7 @@ type invocation struct {
 }
 
 func newInvocation(src Source, opts options.Options) (invocation, error) {
-	clang, err := findClang()
+	path, err := clang.Find()
 	if err != nil {
 		return invocation{}, err
 	}
@@ -71,7 +45,7 @@ func newInvocation(src Source, opts options.Options) (invocation, error) {
 	if src.NoDouble {
 		args = append(args, "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")
 	}
-	return invocation{clang, macros + opts.Prelude() + options.Line(src.Name) + src.Text, args}, nil
+	return invocation{path, macros + opts.Prelude() + options.Line(src.Name) + src.Text, args}, nil
 }
 
 // run returns what clang prints, given the flags that say what to make.

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fusec/fusec/internal/clang"
 	"github.com/fusec/fusec/ir"
 )
 
 // eachClang runs a test with every clang that is installed.
 func eachClang(t *testing.T, test func(t *testing.T)) {
 	t.Run("default", test)
-	for version := oldestClang; version <= newestClang; version++ {
+	for version := clang.Oldest; version <= clang.Newest; version++ {
 		if path, err := exec.LookPath(fmt.Sprint("clang-", version)); err == nil {
 			t.Run(fmt.Sprint(version), func(t *testing.T) {
 				t.Setenv("FUSEC_CLANG", path)

@@ -14,6 +14,9 @@ import (
 	"github.com/fusec/fusec/internal/options"
 )
 
+// forms are what --emit takes.
+var forms = []string{"cl", "ir", "dot", "plan"}
+
 func compileCommand() *cobra.Command {
 	var emit, buildOptions, output string
 	f := &flags{}
@@ -21,13 +24,14 @@ func compileCommand() *cobra.Command {
 		Use:   "compile GRAPH|FILE.cl",
 		Short: "Print the fused code of a graph, or what fusec reads of a source file",
 		Example: "  fusec compile chain.yaml --emit cl\n" +
+			"  fusec compile chain.yaml --emit dot | dot -Tsvg > chain.svg\n" +
 			"  fusec compile kernels.cl --options '-DN=4' --json",
 	}, f, func(ctx context.Context, j *job) error {
 		switch isSource := !slices.Contains([]string{".yaml", ".yml", ".json", ""}, strings.ToLower(filepath.Ext(j.path))); {
-		case isSource && (emit == "plan" || output != "" || f.target != ""):
-			return usageError("--emit plan, -o and --target are for a graph file")
-		case emit != "cl" && emit != "ir" && emit != "plan":
-			return usageError(fmt.Sprintf("--emit takes cl, ir or plan, not %q", emit))
+		case isSource && (emit == "dot" || emit == "plan" || output != "" || f.target != ""):
+			return usageError("--emit dot, --emit plan, -o and --target are for a graph file")
+		case !slices.Contains(forms, emit):
+			return usageError(fmt.Sprintf("--emit takes one of %s, not %q", strings.Join(forms, ", "), emit))
 		case isSource:
 			return j.compileSource(ctx, emit, buildOptions)
 		case buildOptions != "":
@@ -43,13 +47,17 @@ func compileCommand() *cobra.Command {
 		code := x.Source()
 		if emit == "ir" {
 			code = x.IR().String()
+		} else if emit == "dot" {
+			if code, err = j.dot(ctx, x); err != nil {
+				return err
+			}
 		}
 		return j.print(struct {
 			report
 			Code string `json:"code"`
 		}{r, code}, code)
 	})
-	c.Flags().StringVar(&emit, "emit", "cl", "what to print: `cl` for OpenCL C, ir, or plan for the source, buffers and launches as JSON")
+	c.Flags().StringVar(&emit, "emit", "cl", "what to print: `cl` for OpenCL C, ir, dot for Graphviz, or plan for the source, buffers and launches as JSON")
 	c.Flags().StringVarP(&output, "output", "o", "", "write a bundle to `FILE`, which fusec run takes where there is no clang")
 	c.Flags().StringVar(&f.target, "target", "", "compile for a device in `FILE`, as fusec devices --json described it, with no driver here")
 	c.Flags().StringVar(&buildOptions, "options", "", "the build options of a source file")

@@ -12,9 +12,10 @@ import (
 func devicesCommand() *cobra.Command {
 	var asJSON bool
 	c := &cobra.Command{
-		Use:   "devices",
-		Short: "List the OpenCL devices of all platforms",
-		Args:  cobra.NoArgs,
+		Use:     "devices",
+		Short:   "List the OpenCL devices of all platforms",
+		Example: "  fusec devices --json",
+		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			devices, err := fusec.Devices()
 			if err != nil {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -22,25 +21,33 @@ const (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, stop) // a second interrupt ends a wait that the first cannot
-	os.Exit(execute(ctx, os.Args[1:]))
+	os.Exit(attend(func(ctx context.Context) int { return execute(ctx, os.Args[1:]) }))
 }
 
 func execute(ctx context.Context, args []string) int {
 	root := &cobra.Command{
-		Use:           "fusec",
-		Short:         "Fuse OpenCL kernels: fewer launches, less memory traffic, the same bits",
+		Use:   "fusec",
+		Short: "Fuse OpenCL kernels: fewer launches, less memory traffic, the same bits",
+		Example: "  fusec doctor               # is everything installed?\n" +
+			"  fusec explain graph.yaml   # what fuses, and why not more?\n" +
+			"  fusec verify graph.yaml    # are the results the same?\n" +
+			"  fusec bench graph.yaml     # how much faster is it?",
+		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), verifyCommand(), benchCommand(), compileCommand(), devicesCommand())
+	root.AddCommand(explainCommand(), doctorCommand())
+	addCompletion(root)
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if ctx.Err() != nil { // the interrupt is all there is to say
+		return exitFailed
 	}
 	fmt.Fprintln(os.Stderr, "fusec:", err)
 	if !started {

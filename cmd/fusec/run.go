@@ -11,11 +11,12 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	var dir string
+	var dir, trace string
 	c := graphCommand(&cobra.Command{
-		Use:     "run GRAPH",
-		Short:   "Fuse a graph and run it once",
-		Example: "  fusec run chain.yaml --set n=4096 --in x=x.npy --out results",
+		Use:   "run GRAPH",
+		Short: "Fuse a graph and run it once",
+		Example: "  fusec run chain.yaml --set n=4096 --in x=x.npy --out results\n" +
+			"  fusec run chain.yaml --trace chain.json",
 	}, &flags{}, func(ctx context.Context, j *job) error {
 		x, r, err := j.finalize(ctx)
 		if err != nil {
@@ -29,7 +30,7 @@ func runCommand() *cobra.Command {
 				return usageError(fmt.Sprintf("--out: %v", err))
 			}
 		}
-		if err := j.runOnce(ctx, x); err != nil {
+		if err := j.runTraced(ctx, x, trace); err != nil {
 			return err
 		}
 		for _, b := range j.file.Buffers {
@@ -43,5 +44,6 @@ func runCommand() *cobra.Command {
 		return j.print(r, r.String())
 	})
 	c.Flags().StringVar(&dir, "out", "", "write BUFFER.npy to `DIR` for each buffer that is not internal")
+	c.Flags().StringVar(&trace, "trace", "", "write the time of each launch to `FILE`, for ui.perfetto.dev")
 	return c
 }

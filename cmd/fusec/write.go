@@ -34,6 +34,18 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	return os.Rename(partial, path)
 }
 
+// writeFor is writeWhole for the file that a flag names, which must not be the job's own.
+func (j *job) writeFor(flag, path string, write func(io.Writer) error) error {
+	input, _ := os.Stat(j.path)
+	if output, err := os.Stat(path); err == nil && os.SameFile(input, output) {
+		return usageError(fmt.Sprintf("%s: %s is the input; choose another name", flag, path))
+	}
+	if err := writeWhole(path, write); err != nil {
+		return usageError(fmt.Sprintf("%s: %v", flag, err))
+	}
+	return nil
+}
+
 func writeTo(path string, write func(io.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
