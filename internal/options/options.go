@@ -83,7 +83,7 @@ func (o *Options) FindBeside(path, source string) {
 }
 
 func cacheDir() (string, error) {
-	if dir := os.Getenv("FUSEC_CACHE"); dir != "" {
+	if dir := os.Getenv("FUSEC_CACHE"); dir != "" && dir != "off" { // links are needed even where no results are kept
 		return filepath.Abs(dir)
 	}
 	dir, err := os.UserCacheDir()

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"path/filepath"
 	"reflect"
 	"testing"
 )
@@ -13,6 +14,13 @@ func TestParse(t *testing.T) {
 	}
 	if again, _ := Parse(got.String()); err != nil || !reflect.DeepEqual(got, want) || !reflect.DeepEqual(again, want) {
 		t.Errorf("got %+v and then %+v, %v", got, again, err)
+	}
+}
+
+func TestOffIsNoFolder(t *testing.T) {
+	t.Setenv("FUSEC_CACHE", "off")
+	if dir, _ := cacheDir(); filepath.Base(dir) == "off" {
+		t.Errorf("links would go into %s", dir)
 	}
 }
 
