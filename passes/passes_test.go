@@ -157,6 +157,16 @@ func TestACostlyProducerIsNotComputedAgain(t *testing.T) {
 	r.run(func(o *Options) { o.Limit = new(0) }).launches(2)
 }
 
+func TestASignalSeesWhatWasStoredBeforeIt(t *testing.T) {
+	r := record(t, `kernel void flip(global const float *a, global float *b) { b[get_global_id(0)] = a[4095 - get_global_id(0)]; }`)
+	r.launch("inc", 4096, 0, "a", "b")
+	r.launch("flip", 4096, 0, "b", "c")
+	r.Nodes = append(r.Nodes, &ir.Node{Kind: ir.FenceNode, After: r.Nodes[1:2:2]})
+	r.Nodes = append(r.Nodes, &ir.Node{Kind: ir.SignalNode, After: r.Nodes[2:3:3]})
+	r.launch("inc", 4096, 0, "d", "b")
+	r.run(nil).launches(2).has(1, "restrict b_")
+}
+
 const stridedSum = `kernel void sum(global const float *a, global float *b, int n) {
 	local float part[64];
 	float s = 0;
