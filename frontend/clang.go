@@ -1,7 +1,6 @@
 package frontend
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os/exec"
@@ -16,12 +15,16 @@ import (
 // ErrNoClang reports that no clang was found.
 var ErrNoClang = clang.ErrMissing
 
-const clangTimeout = time.Minute
+const (
+	clangTimeout = time.Minute
+	outputLimit  = 256 << 20
+)
 
 // An invocation is clang, with its arguments and its input.
 type invocation struct {
 	clang, input string
 	args         []string
+	limit        time.Duration
 }
 
 func newInvocation(src Source, opts options.Options) (invocation, error) {
@@ -45,27 +48,30 @@ func newInvocation(src Source, opts options.Options) (invocation, error) {
 	if src.NoDouble {
 		args = append(args, "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")
 	}
-	return invocation{path, macros + opts.Prelude() + options.Line(src.Name) + src.Text, args}, nil
+	return invocation{path, macros + opts.Prelude() + options.Line(src.Name) + src.Text, args, clangTimeout}, nil
 }
 
 // run returns what clang prints, given the flags that say what to make.
 func (c invocation) run(ctx context.Context, flags ...string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, clangTimeout, fmt.Errorf("clang took more than %v", clangTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.limit, fmt.Errorf("clang took more than %v", c.limit))
 	defer cancel()
-	var stdout, stderr bytes.Buffer
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout, stderr := capped{stop: stop}, capped{stop: stop}
 	cmd := exec.CommandContext(ctx, c.clang, slices.Concat(c.args, flags, []string{"-"})...)
 	cmd.Stdin = strings.NewReader(c.input)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.WaitDelay = time.Second // if clang is a script, its children outlive it and keep the pipes open
 	if err := cmd.Run(); err != nil {
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}
-		for line := range strings.Lines(stderr.String()) {
+		for line := range strings.Lines(stderr.text.String()) {
 			if strings.Contains(line, "error: ") {
 				return "", fmt.Errorf("clang: %s", strings.TrimSpace(line))
 			}
 		}
 		return "", fmt.Errorf("running %s: %w", c.clang, err)
 	}
-	return stdout.String(), nil
+	return stdout.text.String(), nil
 }

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/textfile"
 )
 
 // clang must take the same branches of the preprocessor as the device's compiler does. Drivers define
@@ -33,7 +35,7 @@ var (
 const includeLimit = 1000
 
 // gather returns the text of the source and of every file that it might include, without comments.
-func gather(src Source, opts options.Options) string {
+func gather(src Source, opts options.Options) (_ string, tooLarge error) {
 	var all strings.Builder
 	seen := map[string]bool{}
 	var add func(text, dir string)
@@ -47,14 +49,16 @@ func gather(src Source, opts options.Options) string {
 					continue
 				}
 				seen[path] = true
-				if data, err := os.ReadFile(path); err == nil {
-					add(string(data), filepath.Dir(path))
+				if included, err := textfile.Read(path); err == nil {
+					add(included, filepath.Dir(path))
+				} else if errors.Is(err, textfile.ErrTooLarge) {
+					tooLarge = err
 				}
 			}
 		}
 	}
 	add(opts.Prelude()+src.Text, "")
-	return all.String()
+	return all.String(), tooLarge
 }
 
 // testedNames returns the names on which a conditional may depend, directly or through other macros.
@@ -82,7 +86,11 @@ func testedNames(text string) []string {
 
 // deviceMacros returns directives that make those names what they are on the device.
 func deviceMacros(src Source, opts options.Options) (string, error) {
-	names := testedNames(gather(src, opts))
+	text, err := gather(src, opts)
+	if err != nil {
+		return "", err
+	}
+	names := testedNames(text)
 	if src.Macros == nil || len(names) == 0 {
 		return "", nil
 	}

@@ -16,7 +16,7 @@ import (
 
 var (
 	metadataLine = regexp.MustCompile(`^!(\d+) = (?:distinct )?(.*)`)
-	droppedLine  = regexp.MustCompile(`^(?:;|!|attributes |source_filename|target |\s*#dbg_|.*@llvm\.dbg\.)`)
+	droppedLine  = regexp.MustCompile(`^(?:;|!|attributes |source_filename|target |\s*#dbg_|[^"]*@llvm\.dbg\.)`)
 	targetType   = regexp.MustCompile(`target\("[^"]*"[^)]*\)`)
 	quoted       = regexp.MustCompile(`"[^"]*"`)
 	placeholder  = regexp.MustCompile(`"(\d+)"`)
@@ -50,13 +50,12 @@ func rewrite(text string) (string, metadata) {
 type rewriter struct{ hoisted int }
 
 func (r *rewriter) line(line string) string {
-	line = targetType.ReplaceAllString(line, "ptr")
 	var texts []string
 	line = quoted.ReplaceAllStringFunc(line, func(s string) string {
 		texts = append(texts, s)
 		return fmt.Sprintf(`"%d"`, len(texts)-1)
 	})
-	line = promise.ReplaceAllString(line, "")
+	line = promise.ReplaceAllString(targetType.ReplaceAllString(line, "ptr"), "")
 	if strings.Contains(line, "ptr") {
 		// Twice, since two matches may want the same comma.
 		for range 2 {
