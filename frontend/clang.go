@@ -51,6 +51,22 @@ func newInvocation(src Source, opts options.Options) (invocation, error) {
 	return invocation{path, macros + opts.Prelude() + options.Line(src.Name) + src.Text, args, clangTimeout}, nil
 }
 
+// A capped keeps the start of a stream, and ends its writer when there is too much.
+type capped struct {
+	text strings.Builder
+	stop context.CancelCauseFunc
+}
+
+var errOutput = fmt.Errorf("clang wrote more than %d MiB", outputLimit>>20)
+
+func (c *capped) Write(data []byte) (int, error) {
+	if c.text.Len()+len(data) > outputLimit {
+		c.stop(errOutput)
+		return 0, errOutput
+	}
+	return c.text.Write(data)
+}
+
 // run returns what clang prints, given the flags that say what to make.
 func (c invocation) run(ctx context.Context, flags ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.limit, fmt.Errorf("clang took more than %v", c.limit))

@@ -26,8 +26,9 @@ const (
 )
 
 var (
-	token       = regexp.MustCompile(`^\s*(0[xX][\da-fA-F_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?[fF]?|\.?[\pL_][\pL\pN_]*|\S)`)
+	token       = regexp.MustCompile(`^\s*(0[xX][\da-fA-F_.]+(?:[pP][-+]?)?\w*|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d)?\w*|\.?[\pL_][\pL\pN_]*|\S)`)
 	namePattern = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+	integer     = regexp.MustCompile(`^(?:0x([\da-f]+)|0o([0-7]+)|0b([01]+)|(\d+))(?:u?l{0,2}|l{1,2}u)$`)
 	errZero     = errors.New("it divides by zero")
 	errLarge    = errors.New("an integer in it is too large")
 )
@@ -133,15 +134,16 @@ func (p *parser) atom(t string) number.Number {
 	if IsName(t) {
 		return p.fail(fmt.Errorf("%q is not a parameter%s", t, suggest.Nearest(t, slices.Collect(maps.Keys(p.names)))))
 	}
-	digits, base := strings.ReplaceAll(strings.ToLower(t), "_", ""), 10
-	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
-	}
+	digits := strings.ReplaceAll(strings.ToLower(t), "_", "")
 	if len(digits) > maxBits {
 		return p.fail(errLarge)
 	}
-	if whole, ok := new(big.Int).SetString(digits, base); ok {
-		return number.Number{Int: whole}
+	m := integer.FindStringSubmatch(digits)
+	for i, base := range []int{16, 8, 2, 10} {
+		if m != nil && m[i+1] != "" {
+			whole, _ := new(big.Int).SetString(m[i+1], base)
+			return p.bounded(whole)
+		}
 	}
 	x, err := strconv.ParseFloat(strings.TrimSuffix(digits, "f"), 64)
 	if err != nil {
@@ -199,6 +201,10 @@ func (p *parser) apply(op string, x, y number.Number) number.Number {
 			z = y.Int
 		}
 	}
+	return p.bounded(z)
+}
+
+func (p *parser) bounded(z *big.Int) number.Number {
 	if z.BitLen() > maxBits {
 		return p.fail(errLarge)
 	}

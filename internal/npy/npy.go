@@ -45,6 +45,9 @@ func describe(code string) string {
 	if kind := map[byte]string{'i': "int", 'u': "uint", 'f': "float", 'c': "complex"}[code[0]]; kind != "" && err == nil {
 		return fmt.Sprint(kind, 8*size)
 	}
+	if code == "b1" {
+		return "bool"
+	}
 	return "dtype " + code
 }
 
@@ -62,7 +65,7 @@ func Write(w io.Writer, t number.Type, count int, data []byte) error {
 }
 
 // Read reads an array of any shape that has the lanes of count elements. It returns them packed, in
-// row-major order, lowest byte first. It converts no value.
+// row-major order, lowest byte first. It converts no value, and takes no memory for an array that it refuses.
 func Read(r io.Reader, t number.Type, count int) ([]byte, error) {
 	header, err := readHeader(r)
 	if err != nil {
@@ -76,15 +79,21 @@ func Read(r io.Reader, t number.Type, count int) ([]byte, error) {
 	have, want := 1.0, count*t.Lanes
 	for _, text := range digits.FindAllString(shapeText[1], -1) {
 		size, _ := strconv.Atoi(text) // one that is too large becomes the largest int
-		shape, have = append(shape, size), have*float64(size)
+		if size != 1 {                // which changes neither the count nor the order
+			shape, have = append(shape, size), have*float64(size)
+		}
 	}
 	if descr[2] != dtype(t) || have != float64(want) {
 		return nil, fmt.Errorf("it holds %.0f values of %s, and the buffer holds %d of %s", have, describe(descr[2]), want, describe(dtype(t)))
 	}
 	size := int(t.LaneSize())
+	errShort := fmt.Errorf("it ends before its %d values do", want)
+	if shorter(r, int64(want*size)) {
+		return nil, errShort
+	}
 	data := make([]byte, want*size)
 	if _, err := io.ReadFull(r, data); err != nil {
-		return nil, fmt.Errorf("it ends before its %d values do", want)
+		return nil, errShort
 	}
 	if descr[1] == ">" {
 		for value := range slices.Chunk(data, size) {
@@ -97,10 +106,29 @@ func Read(r io.Reader, t number.Type, count int) ([]byte, error) {
 	return data, nil
 }
 
+// shorter reports whether r is known to have less than some bytes left. A pipe does not tell.
+func shorter(r io.Reader, need int64) bool {
+	s, ok := r.(io.Seeker)
+	if !ok {
+		return false
+	}
+	here, err := s.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return false
+	}
+	end, err := s.Seek(0, io.SeekEnd)
+	_, back := s.Seek(here, io.SeekStart)
+	return back != nil || err == nil && end-here < need
+}
+
 func readHeader(r io.Reader) (string, error) {
 	errFormat := errors.New("it is not a .npy file of version 1, 2 or 3")
 	start := make([]byte, len(magic)+2)
-	if _, err := io.ReadFull(r, start); err != nil || string(start[:len(magic)]) != magic || start[len(magic)] < 1 || start[len(magic)] > 3 {
+	_, err := io.ReadFull(r, start)
+	if bytes.HasPrefix(start, []byte("PK")) {
+		return "", errors.New("it is a .npz archive; write one array with numpy.save")
+	}
+	if err != nil || string(start[:len(magic)]) != magic || start[len(magic)] < 1 || start[len(magic)] > 3 {
 		return "", errFormat
 	}
 	length := make([]byte, 4)

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
+	"github.com/fusec/fusec/internal/cache"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -32,15 +32,17 @@ var (
 		"-w", "-Werror", "-g", "-cl-kernel-arg-info", "-cl-single-precision-constant",
 		"-cl-strict-aliasing", "-cl-uniform-work-group-size", "-cl-nv-verbose",
 	}
-	// A backslash escapes a quote or a space; any other is a Windows path's.
-	backslashes = strings.NewReplacer(`\"`, `\"`, `\ `, `\ `, `\`, `\\`)
-	forClang    = []string{"-cl-single-precision-constant", "-cl-fast-relaxed-math", "-cl-finite-math-only"}
+	forClang = []string{"-cl-single-precision-constant", "-cl-fast-relaxed-math", "-cl-finite-math-only"}
+	// A driver splits its options again, so none may have a space or a quote in it.
+	clOption = regexp.MustCompile(`^-cl-[a-z][\w-]*(?:=[\w.,+-]+)?$`)
+	standard = regexp.MustCompile(`^-cl-std=(?i:CL(?:\d\.\d|C\+\+[\d.]*)?)$`)
+	macro    = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*(?:\([\w\s,.]*\))?(?:=|$)`)
 )
 
 // Parse splits options as a shell would. It refuses any that is not OpenCL's own or a vendor's -cl- one.
 func Parse(text string) (Options, error) {
 	var o Options
-	words, err := shellquote.Split(backslashes.Replace(text))
+	words, err := split(text)
 	if err != nil {
 		return o, fmt.Errorf("build options %q: %w", text, err)
 	}
@@ -55,16 +57,18 @@ func Parse(text string) (Options, error) {
 			switch {
 			case value == "" || strings.ContainsAny(value, "\n\r\x00"):
 				return o, fmt.Errorf("build option %s needs a value on one line", w[:2])
+			case w[1] == 'D' && (!macro.MatchString(value) || strings.HasSuffix(strings.TrimSpace(value), `\`)):
+				return o, fmt.Errorf("build option -D takes NAME or NAME=TEXT, with no backslash at its end, not %q", value)
 			case w[1] == 'D':
 				o.Defines = append(o.Defines, value)
 			default:
 				o.Includes = append(o.Includes, value)
 			}
-		case strings.HasPrefix(w, "-cl-std="):
+		case standard.MatchString(w):
 			o.Std = w[len("-cl-std="):]
 		case slices.Contains(sourceOnly, w):
 			o.Other = append(o.Other, w)
-		case strings.HasPrefix(w, "-cl-"):
+		case clOption.MatchString(w) && !strings.HasPrefix(w, "-cl-std"):
 			o.Math = append(o.Math, w)
 		default:
 			return o, fmt.Errorf("%q is not an OpenCL build option", w)
@@ -80,14 +84,6 @@ func (o *Options) FindBeside(path, source string) {
 	if strings.Contains(source, "include") {
 		o.Includes = slices.Insert(o.Includes, 0, filepath.Dir(path))
 	}
-}
-
-func cacheDir() (string, error) {
-	if dir := os.Getenv("FUSEC_CACHE"); dir != "" && dir != "off" { // links are needed even where no results are kept
-		return filepath.Abs(dir)
-	}
-	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "fusec"), err
 }
 
 // AddHeaders writes files to a new temporary folder, and searches that first. The caller removes it.
@@ -108,22 +104,35 @@ func (o *Options) AddHeaders(files map[string]string) (dir string, err error) {
 	return dir, nil
 }
 
-// LinkIncludes replaces each include folder that has a space in its path by a link to it in the user's
-// cache folder, where it can: PoCL splits options at spaces, even inside quotes.
+// LinkIncludes replaces each include folder that has a space or a quote in its path by a link to it in the
+// cache's folder, or else the user's, where it can: PoCL splits options at spaces, even inside quotes.
 func (o *Options) LinkIncludes() {
-	cache, err := cacheDir()
-	for i := 0; err == nil && i < len(o.Includes); i++ {
+	home := cache.Dir()
+	if base, err := os.UserCacheDir(); err == nil && (home == "" || strings.ContainsAny(home, awkward)) {
+		home = filepath.Join(base, "fusec")
+	}
+	for i := 0; home != "" && i < len(o.Includes); i++ {
 		dir, err := filepath.Abs(o.Includes[i])
-		if err != nil || !strings.ContainsAny(o.Includes[i], " \t") {
+		if err != nil || !strings.ContainsAny(o.Includes[i], awkward) {
 			continue
 		}
-		link := filepath.Join(cache, "include", fmt.Sprintf("%.12x", sha256.Sum256([]byte(dir))))
+		link := filepath.Join(home, "include", fmt.Sprintf("%.12x", sha256.Sum256([]byte(dir))))
 		_ = os.MkdirAll(filepath.Dir(link), 0o700)
 		_ = os.Symlink(dir, link) // it may be there already
 		if target, _ := os.Readlink(link); target == dir {
 			o.Includes[i] = link
 		}
 	}
+}
+
+const awkward = " \t\"'"
+
+// asPath keeps a compiler from taking a folder for a flag (-), a file of more flags (@), or its system root (=).
+func asPath(dir string) string {
+	if strings.IndexAny(dir, "-@=") == 0 {
+		return "./" + dir
+	}
+	return dir
 }
 
 // String returns text that Parse reads as o.
@@ -139,10 +148,13 @@ func (o Options) String() string {
 		words = append(words, "-I"+dir)
 	}
 	for i, w := range words {
-		words[i] = `"` + strings.ReplaceAll(w, `"`, `\"`) + `"`
+		words[i] = quote(w)
 	}
 	return strings.Join(words, " ")
 }
+
+// Escaped is String for a graph file, which would replace a ${. A word that has one is in single quotes.
+func (o Options) Escaped() string { return strings.ReplaceAll(o.String(), "${", "$''{") }
 
 // Prelude returns the definitions as source text, which every driver reads alike, spaces and quotes included.
 func (o Options) Prelude() string {
@@ -165,7 +177,9 @@ func (o Options) Driver() string {
 		words = append(words, "-cl-std="+o.Std)
 	}
 	for _, dir := range o.Includes {
-		if strings.ContainsAny(dir, " \t") {
+		if dir = asPath(dir); strings.Contains(dir, `"`) {
+			continue // no link could be made, and what follows the quote would be read as options
+		} else if strings.ContainsAny(dir, " \t") {
 			dir = `"` + dir + `"`
 		}
 		words = append(words, "-I", dir)
@@ -185,7 +199,7 @@ func (o Options) Clang() []string {
 		}
 	}
 	for _, dir := range o.Includes {
-		args = append(args, "-I"+dir)
+		args = append(args, "-I"+asPath(dir))
 	}
 	return args
 }

@@ -3,6 +3,8 @@ package options
 import (
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -29,4 +31,51 @@ func TestRenumber(t *testing.T) {
 	if got := Renumber("<kernel>:3:1: a\n<kernel>:6:2: b\n", source); got != "k.cl:1:1: a\nk.cl:41:2: b\n" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestBackslashes(t *testing.T) {
+	got, err := Parse(`'-DA="a\n"' -I 'C:\one' -IC:\two\ three -I"C:\four\"`)
+	want := Options{Defines: []string{`A="a\n"`}, Includes: []string{`C:\one`, `C:\two three`, `C:\four\`}}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, text := range []string{
+		"-O2", "-o out", "-Xclang -ast-dump", "-include x.h", "@flags", "k.cl", "-Wp,-v", "-cl-", "-cl-std=c99", "'-cl-std=CL1.2 -v'",
+		"'-cl-mad-enable -v'", "-D", "-D -v", "-D1=2", `-DA=\`, "'-DA=1\n#error'", "-I", `"-w`,
+	} {
+		if got, err := Parse(text); err == nil {
+			t.Errorf("%q was taken as %+v", text, got)
+		}
+	}
+}
+
+func TestFoldersStayFolders(t *testing.T) {
+	o, err := Parse(`-I @flags -I - -I =root -I 'a" -v "b'`)
+	if got, want := o.Clang()[1:], []string{"-I./@flags", "-I./-", "-I./=root", `-Ia" -v "b`}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("clang gets %q, %v", got, err)
+	}
+	if got := o.Driver(); got != "-I ./@flags -I ./- -I ./=root" {
+		t.Errorf("the driver gets %q", got)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(`-cl-mad-enable -D A=1 -DB=\"x\" -I "C:\my files" -w -cl-std=CL2.0 '-DF(x)=x "it'"'"'s ${n}"'`)
+	f.Fuzz(func(t *testing.T, text string) {
+		o, err := Parse(text)
+		if err != nil {
+			return
+		}
+		if again, err := Parse(o.Escaped()); err != nil || !reflect.DeepEqual(again, o) {
+			t.Errorf("%+v reads back as %+v, %v", o, again, err)
+		}
+		for _, arg := range o.Clang() {
+			if !standard.MatchString(arg) && !slices.Contains(forClang, arg) && !strings.HasPrefix(arg, "-I") {
+				t.Errorf("%q reaches clang", arg)
+			}
+		}
+	})
 }

@@ -9,11 +9,17 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// longest bounds the names that are compared, which takes the product of their lengths.
+const longest = 256
+
 // Nearest returns the end of a message that offers the nearest of the names, or lists a few, or is empty.
 func Nearest(wrong string, names []string) string {
-	names = slices.Sorted(slices.Values(names))
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	best, least := "", len(wrong)/3+2
 	for _, name := range names {
+		if len(name) > longest || len(wrong) > longest {
+			continue
+		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(wrong), strings.ToLower(name)); d < least {
 			best, least = name, d
 		}
