@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -15,6 +16,9 @@ import (
 
 // Local is the argument for a local pointer: the bytes that each work-group gets.
 type Local int
+
+// Raw is the argument for a scalar, vector, struct or union that is laid out already, with its padding.
+type Raw []byte
 
 type loaded struct{ from anyPointer }
 
@@ -121,6 +125,11 @@ func (c *Command) pointTo(p pointer, size int64) (ir.Arg, error) {
 // encode lays a Go value out as the parameter's type: number by number, so Go's own padding does not matter.
 func encode(p param, value any) ([]byte, error) {
 	t, v := p.resolved, reflect.ValueOf(value)
+	if raw, ok := value.(Raw); ok && int64(len(raw)) != t.Size {
+		return nil, fmt.Errorf("it needs %d bytes, and has %d", t.Size, len(raw))
+	} else if ok {
+		return slices.Clone(raw), nil
+	}
 	if t.Fields == nil {
 		// Only its size is known, so the value must already be laid out.
 		if value == nil || !plain(v.Type()) || int64(v.Type().Size()) != t.Size {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -66,6 +67,12 @@ func localBytes(limits runtime.Limits) int64 { return limits.LocalBytes &^ 15 }
 // Name returns the kernel's name.
 func (k *Kernel) Name() string { return k.code.Name }
 
+// RequiredLocal returns the work-group size that the kernel's source demands, or zeros.
+func (k *Kernel) RequiredLocal() [3]int {
+	r := k.limits.Required
+	return [3]int{int(r[0]), int(r[1]), int(r[2])}
+}
+
 // IR returns a copy of the kernel as fusec has read it. If it could not, Opaque says why.
 func (k *Kernel) IR() *ir.Kernel { return k.code.Clone() }
 
@@ -94,15 +101,19 @@ type Param struct {
 	Type string
 	// Space is where a pointer points, and ir.Private for a value.
 	Space ir.Space
+	// Size is the bytes of the value, or of what it points to, and 0 if that is not known.
+	Size int64
+	// Fields lists the scalars of a value, if they are known.
+	Fields []frontend.Field
 }
 
 // Params describes the kernel's parameters.
 func (k *Kernel) Params() []Param {
 	return lo.Map(k.params, func(p param, _ int) Param {
-		name := p.resolved.Name
-		if p.resolved.Target != nil {
-			name = p.resolved.Target.Name
+		t := p.resolved
+		if t.Target != nil {
+			t = *t.Target
 		}
-		return Param{p.Name, cmp.Or(name, strings.TrimSuffix(p.Type, "*")), p.Space}
+		return Param{p.Name, cmp.Or(t.Name, strings.TrimSuffix(p.Type, "*")), p.Space, t.Size, slices.Clone(t.Fields)}
 	})
 }

@@ -27,7 +27,7 @@ func (r Range) In(local ...int) Range {
 //   - for a global or constant pointer, a [Ptr] or nil;
 //   - for a local pointer, a [Local];
 //   - for a scalar, any Go number that fits it, or a [Load];
-//   - for a vector or struct, an array, slice or struct with one number for each scalar in it;
+//   - for a vector or struct, an array, slice or struct with one number for each scalar in it, or a [Raw];
 //   - for an image or a sampler, an [*Image] or a [*Sampler].
 //
 // A [Dynamic] may stand for a value or a pointer.

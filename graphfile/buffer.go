@@ -1,12 +1,12 @@
 package graphfile
 
 import (
-	"bufio"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
 	"io"
+	"maps"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -18,6 +18,7 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/bundle"
+	"github.com/fusec/fusec/internal/expr"
 	"github.com/fusec/fusec/internal/npy"
 	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/internal/suggest"
@@ -39,6 +40,8 @@ type Buffer struct {
 	// first returns the first contents, with the lanes packed; nil stands for zeros.
 	first   func() ([]byte, error)
 	written bool
+	// scratch holds the ranges of bytes that are internal, each a start and an end.
+	scratch [][2]int
 }
 
 func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {
@@ -49,22 +52,55 @@ func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {
 			l.fail(key, `%q cannot name a buffer: a name has no /, \ or +, and no space at its ends`, key.Value)
 		}
 		what := "the buffer " + key.Value
-		m := l.mapping(buffers.values[key.Value], what, "type", "count", "init", "internal", "no_init", "scope")
+		m := l.mapping(buffers.values[key.Value], what, keys["buffer"]...)
 		b := &Buffer{
 			Name: key.Value, Type: l.text(l.need(m, "type", what), "type"), Count: l.count(l.need(m, "count", what), "count"),
 			Internal: l.flag(m.values["internal"], "internal"),
 		}
-		var ok bool
-		if b.element, ok = number.TypeNamed(b.Type); !ok {
-			l.fail(m.values["type"], "%q is not an OpenCL scalar or vector type%s", b.Type, suggest.Nearest(b.Type, number.Scalars))
-		}
+		b.element = l.element(m.values["type"])
 		if l.contents(b, m.values["init"]); inputs[b.Name] != "" {
 			l.fromFile(b, key, inputs[b.Name])
 		}
-		var err error
-		b.Memory, err = fusec.Alloc[byte](l.device, b.Count*int(b.element.Size()), l.promises(b, m)...)
-		l.must(key, err)
+		if m.values["variable"] != nil {
+			l.variable(b, m)
+		} else {
+			l.alloc(b, key, m)
+		}
 		l.Buffers, l.buffers[b.Name] = append(l.Buffers, b), b
+		l.internalRanges(b, m.values["internal_ranges"])
+	}
+}
+
+func (l *loader) element(n *yaml.Node) number.Type {
+	t, ok := number.TypeNamed(l.text(n, "type"))
+	if !ok {
+		l.fail(n, "%q is not an OpenCL scalar or vector type%s", n.Value, suggest.Nearest(n.Value, number.Scalars))
+	}
+	return t
+}
+
+func (l *loader) alloc(b *Buffer, at *yaml.Node, m mapping) {
+	size := b.Count * int(b.element.Size())
+	// An internal buffer may never take the device's memory, but its first contents would take the host's.
+	if most := l.device.Info().MaxAllocBytes; b.Internal && b.first != nil && int64(size) > most {
+		l.fail(at, "%s needs %d bytes for its first contents; the device can allocate %d at once", b.Name, size, most)
+	}
+	var err error
+	b.Memory, err = fusec.Alloc[byte](l.device, size, l.promises(b, m)...)
+	l.must(at, err)
+}
+
+func (l *loader) internalRanges(b *Buffer, n *yaml.Node) {
+	size := int(b.element.Size())
+	for _, item := range l.list(n, "internal_ranges") {
+		if item.Kind != yaml.SequenceNode || len(item.Content) != 2 {
+			l.fail(item, "each of internal_ranges is a list of two numbers, its first element and its count")
+		}
+		start, length := size*l.count(item.Content[0], "an element"), size*l.count(item.Content[1], "a count")
+		l.must(item, fusec.MarkInternal(l.Graph, b.Memory.Add(start), length))
+		if b.scratch = append(b.scratch, [2]int{start, start + length}); length > 0 && length == b.Memory.Len() {
+			b.Internal = true
+		}
 	}
 }
 
@@ -77,7 +113,7 @@ func (l *loader) promises(b *Buffer, m mapping) []fusec.AllocOption {
 		opts = append(opts, fusec.NoInit())
 	}
 	if scope := m.values["scope"]; !isNull(scope) {
-		opts = append(opts, []fusec.AllocOption{fusec.ItemScope(), fusec.GroupScope()}[l.choice(scope, "scope", "item", "group")])
+		opts = append(opts, []fusec.AllocOption{fusec.ItemScope(), fusec.GroupScope()}[l.choice(scope, "scope", scopes...)])
 	}
 	return opts
 }
@@ -99,10 +135,11 @@ func (l *loader) contents(b *Buffer, n *yaml.Node) {
 	switch {
 	case isNull(n):
 	case n.Kind == yaml.MappingNode:
-		ends := l.numbers(l.need(l.mapping(n, "init", "random"), "random", "init"), "random")
-		if len(ends) != 2 {
+		given := l.need(l.mapping(n, "init", keys["random"]...), "random", "init")
+		if l.leaves(given, 0) != 2 {
 			l.fail(n, "random needs a list of two numbers, low and high")
 		}
+		ends := l.lanes(given, "random", b.element)
 		l.random(b, n, ends[0], ends[1])
 	case n.Value == "random" && isFloat:
 		l.random(b, n, number.Int(0), number.Int(1))
@@ -118,8 +155,11 @@ func (l *loader) contents(b *Buffer, n *yaml.Node) {
 		})
 	case strings.HasSuffix(strings.ToLower(n.Value), ".npy"):
 		l.fromFile(b, n, l.beside(n.Value))
+	case expr.IsName(n.Value) && !l.isNumber(n.Value):
+		names := slices.AppendSeq([]string{"iota", "random"}, maps.Keys(l.names[asFloat]))
+		l.fail(n, "init: %q is not iota, random, a .npy file or a parameter%s", n.Value, suggest.Nearest(n.Value, names))
 	default:
-		pattern := l.pattern(b, n, "init", b.Count*b.element.Lanes)
+		pattern := l.pattern(b.element, n, "init", b.Count*b.element.Lanes)
 		b.first = b.generate(func() func(int, []byte) {
 			return func(i int, lane []byte) { copy(lane, pattern[i*len(lane)%len(pattern):]) }
 		})
@@ -127,16 +167,17 @@ func (l *loader) contents(b *Buffer, n *yaml.Node) {
 }
 
 // pattern reads one number for all lanes, or a list with one for each lane of an element or for each of all.
-func (l *loader) pattern(b *Buffer, n *yaml.Node, what string, all int) []byte {
-	values, size := l.numbers(n, what), int(b.element.LaneSize())
+func (l *loader) pattern(t number.Type, n *yaml.Node, what string, all int) []byte {
+	if given := l.leaves(n, 0); n.Kind == yaml.SequenceNode && given != all && (given != t.Lanes || given == 1) {
+		l.fail(n, "%s has %d numbers, and needs %d", what, given, all)
+	}
+	values, size := l.lanes(n, what, t), int(t.LaneSize())
 	if n.Kind != yaml.SequenceNode {
-		values = slices.Repeat(values, b.element.Lanes)
-	} else if len(values) != all && (len(values) != b.element.Lanes || len(values) == 1) {
-		l.fail(n, "%s has %d numbers, and needs %d", what, len(values), all)
+		values = slices.Repeat(values, t.Lanes)
 	}
 	data := make([]byte, len(values)*size)
 	for i, v := range values {
-		if err := v.Put(data[i*size:], b.element.Scalar); err != nil {
+		if err := v.Put(data[i*size:], t.Scalar); err != nil {
 			l.fail(n, "%s: %w", what, err)
 		}
 	}
@@ -189,7 +230,7 @@ func (l *loader) fromFile(b *Buffer, at *yaml.Node, path string) {
 		f, err := os.Open(path)
 		if err == nil {
 			defer f.Close()
-			data, err = npy.Read(bufio.NewReader(f), b.element, b.Count)
+			data, err = npy.Read(f, b.element, b.Count)
 		}
 		if err != nil {
 			return nil, &Error{l.path, at.Line, fmt.Errorf("%s cannot be read into %s: %w", path, b.Name, err)}
@@ -227,10 +268,14 @@ func (b *Buffer) initialize(ctx context.Context) error {
 }
 
 // Read returns the buffer's contents, without the padding of a vector of three.
+// Internal ranges, whose contents are not defined, read as zeros.
 func (b *Buffer) Read(ctx context.Context) ([]byte, error) {
 	data := make([]byte, b.Memory.Len())
 	if err := b.Memory.Read(ctx, data); err != nil {
 		return nil, err
+	}
+	for _, r := range b.scratch {
+		clear(data[r[0]:r[1]])
 	}
 	return restride(data, int(b.element.Size()), b.packedSize()), nil
 }

@@ -1,22 +1,21 @@
-// Package graphfile loads a graph, with its programs and buffers, from a YAML or JSON file.
+// Package graphfile loads a graph, with its programs and buffers, from a YAML or JSON file, and saves one.
 // docs/graph-files.md describes the format.
 package graphfile
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/expr"
-	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/internal/suggest"
+	"github.com/fusec/fusec/internal/textfile"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -40,21 +39,25 @@ type File struct {
 
 type loader struct {
 	File
-	ctx     context.Context
-	device  *fusec.Device
-	path    string
-	names   expr.Names
-	kernels map[string][]*fusec.Kernel
-	buffers map[string]*Buffer
-	warned  map[*yaml.Node]bool
+	ctx       context.Context
+	device    *fusec.Device
+	path      string
+	names     [2]expr.Names // by reading
+	kernels   map[string][]*fusec.Kernel
+	buffers   map[string]*Buffer
+	warned    map[*yaml.Node]bool
+	variables map[string][]variable
+	mappings  map[*yaml.Node]mapping
+	repeats   int // how many the current command is in
 }
 
 // Load records the graph of a file. Its buffers are zero until [File.Initialize] is called.
 // A fault in the file is an [*Error].
 func Load(ctx context.Context, d *fusec.Device, path string, opts Options) (_ *File, err error) {
 	l := &loader{
-		ctx: ctx, device: d, path: path, names: expr.Names{},
+		ctx: ctx, device: d, path: path, names: [2]expr.Names{{}, {}},
 		kernels: map[string][]*fusec.Kernel{}, buffers: map[string]*Buffer{}, warned: map[*yaml.Node]bool{},
+		variables: map[string][]variable{}, mappings: map[*yaml.Node]mapping{},
 	}
 	defer func() {
 		switch r := recover().(type) {
@@ -68,23 +71,25 @@ func Load(ctx context.Context, d *fusec.Device, path string, opts Options) (_ *F
 			panic(r)
 		}
 	}()
-	data, err := readFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		l.fail(nil, "%w", err)
 	}
-	top := l.mapping(l.parse(data), "a graph file")
+	top := l.mapping(l.parse(text), "a graph file")
 	if version := l.need(top, "version", "a graph file"); l.count(version, "version") != formatVersion {
 		l.fail(version, "the file has version %s, and this fusec reads version %d", version.Value, formatVersion)
 	}
-	l.only(top, "a graph file", []string{"version", "params", "programs", "buffers", "queue", "commands"})
+	top.keys = lo.Reject(top.keys, func(key *yaml.Node, _ int) bool { return strings.HasPrefix(key.Value, ownPrefix) })
+	l.only(top, "a graph file", keys["file"])
 	l.params(top.values["params"], opts.Set)
 	commands := l.list(l.need(top, "commands", "a graph file"), "commands")
-	l.walk(commands, new(int), 0, nil) // refuses too many, before any work is done for them
+	l.walk(commands, new(int), nil) // refuses too many, before any work is done for them
 	for _, p := range l.list(top.values["programs"], "programs") {
 		l.program(p)
 	}
+	l.Graph = d.NewGraph()
 	l.allocate(top.values["buffers"], opts.Inputs)
-	l.record(commands, l.choice(top.values["queue"], "queue", "in-order", "out-of-order") == 1)
+	l.record(commands, queues[l.choice(top.values["queue"], "queue", queues...)])
 	return &l.File, nil
 }
 
@@ -103,9 +108,9 @@ func (l *loader) params(n *yaml.Node, set map[string]string) {
 	for _, key := range params.keys {
 		name := l.name(key, "a parameter")
 		if text, ok := set[name]; ok {
-			l.names[name] = l.eval(key, text, "the value given for "+name)
+			l.define(name, key, text, "the value given for "+name)
 		} else {
-			l.names[name] = l.number(params.values[name], name)
+			l.define(name, params.values[name], l.text(params.values[name], name), name)
 		}
 	}
 }
@@ -123,63 +128,6 @@ func (l *loader) beside(path string) string {
 		return path
 	}
 	return filepath.Join(filepath.Dir(l.path), path)
-}
-
-var substitution = regexp.MustCompile(`\$\{(.*?)\}`)
-
-func (l *loader) program(n *yaml.Node) {
-	m := l.mapping(n, "a program", "file", "source", "options", "name")
-	var src fusec.Source
-	switch file, inline := m.values["file"], m.values["source"]; {
-	case (file == nil) == (inline == nil):
-		l.fail(n, "a program needs either a file or a source")
-	case file != nil:
-		src.Name = l.beside(l.text(file, "file"))
-		data, err := readFile(src.Name)
-		if err != nil {
-			l.fail(file, "%w", err)
-		}
-		src.Text = string(data)
-	default:
-		// Numbered so, the source's lines are the graph file's own.
-		first := inline.Line
-		if inline.Style&yaml.LiteralStyle != 0 {
-			first++
-		}
-		src.Name, src.Text = l.path, fmt.Sprintf("#line %d\n%s", first, l.text(inline, "source"))
-	}
-	src.Options = l.options(m.values["options"], src)
-	program, err := l.device.Build(l.ctx, src)
-	l.must(n, err)
-	for _, k := range program.Kernels() {
-		l.kernels[k.Name()] = append(l.kernels[k.Name()], k)
-		if name := m.values["name"]; name != nil {
-			full := l.text(name, "name") + "." + k.Name()
-			l.kernels[full] = append(l.kernels[full], k)
-		}
-	}
-}
-
-func (l *loader) options(n *yaml.Node, src fusec.Source) string {
-	var words []string
-	for _, word := range oneOrMore(n) {
-		words = append(words, l.text(word, "options"))
-	}
-	opts, err := options.Parse(substitution.ReplaceAllStringFunc(strings.Join(words, " "), func(s string) string {
-		value := l.eval(n, s[2:len(s)-1], "options")
-		if text := value.String(); value.Int == nil && !strings.ContainsAny(text, ".eIN") {
-			return text + ".0" // so that C takes it as a float too
-		}
-		return value.String()
-	}))
-	if err != nil {
-		l.fail(n, "%w", err)
-	}
-	for i, dir := range opts.Includes {
-		opts.Includes[i] = l.beside(dir)
-	}
-	opts.FindBeside(src.Name, src.Text)
-	return opts.String()
 }
 
 // Initialize gives each buffer its first contents, as often as it is called.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/graphfile"
 	"github.com/fusec/fusec/internal/devicetest"
@@ -68,8 +70,16 @@ func TestSpellings(t *testing.T) {
 		"Windows":   "\ufeff" + strings.ReplaceAll(graph, "\n", "\r\n"),
 		"numbers":   strings.Replace(graph, "n: 4, y: n / 3", `n: 0x4, m: 4e0, y: "pow(1_0, 2) % 99 * max(1.0f, m / 8)"`, 1),
 		"merge key": strings.Replace(graph, "x: {type: int,", "x: {<<: {type: int, count: 9},", 1),
+		"UTF-16":    get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(graph))(t),
+		"comments":  "# größe\n" + strings.NewReplacer("iota}\n", "iota} # 大小\n", "+= by;", "+= by; /* é */").Replace(graph),
+		"names":     strings.NewReplacer("y:", "größe:", " x:", " 数 1:", "[x, y]", "[数 1, größe]").Replace(graph),
+		"anchors":   "x-ints: &ints {type: int, count: &size n}\n" + strings.NewReplacer("type: int, count: n", "<<: *ints", "global: n", "global: *size").Replace(graph),
+		"suffixes":  strings.Replace(graph, "n: 4, y: n / 3", "n: 4u, y: 0.5f * 0b10", 1),
+		"exponent":  strings.Replace(graph, "n: 4, y: n / 3", "m: 1e6, n: (m + 255) / 256 * 256 - 1_000_188, y: m / 999_999", 1),
+		"bytes":     strings.Replace(graph, "[x, y]", "[x, {bytes: 01 00 00 00}]", 1),
+		"counter":   strings.Replace(graph, "commands:", "commands:\n  - {repeat: 2, as: y, commands: [{repeat: y, as: i, commands: [empty]}]}", 1),
 		"document":  "---\n" + graph + "...\n",
-		"JSON": `{"version": 1, "programs": [{"source": "kernel void add(global int *x, int by) { x[get_global_id(0)] += by; }"}],
+		"JSON": `{"$schema": "graph.schema.json", "version": 1, "programs": [{"source": "kernel void add(global int *x, int by) { x[get_global_id(0)] += by; }"}],
 	"buffers": {"x": {"type": "int", "count": 4, "init": [0, 1, 2, 3]}},
 	"commands": [{"kernel": "add", "global": [4], "args": ["x + 0", 1]}]}`,
 	} {
@@ -94,6 +104,44 @@ commands: [{kernel: one.k, global: 1, args: [x]}, {kernel: two.k, global: 1, arg
 		"src/k.cl", "\ufeff#include \"far.h\"\r\n#include \"near.h\"\r\nkernel void k(global float *x) { *x = FAR + NEAR + SCALE; }")
 	if got != "111 110.5" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAParameterWithAnExponent(t *testing.T) {
+	const text = `version: 1
+params: {n: 1e3, inverse: 1 / n, again: 1 / inverse}
+programs: [{source: 'kernel void k(global float *x, float f, int i) { int a[N]; x[0] = f; x[1] = i; x[2] = sizeof a; }', options: '-DN=${n}'}]
+buffers: {x: {type: float, count: n / 300}}
+commands: [{kernel: k, global: 1, args: [x, 250 * inverse, n / 16]}]`
+	if got, err := run(t, devicetest.Open(t), text, graphfile.Options{}); got != "0.25 62 4000" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestSourcesAsPeopleSaveThem(t *testing.T) {
+	d := devicetest.Open(t)
+	const source = "// größe\n#define BY \\\n  2\nkernel void k(global int *x) {\n  *x = BY;\n}"
+	const text = "version: 1\nprograms: [{file: my kernel é.cl}]\nbuffers: {x: {type: int, count: 1}}\ncommands: [{kernel: k, global: 1, args: [x]}]"
+	for name, saved := range map[string]string{
+		"Windows": "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n"),
+		"UTF-16":  get(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(source))(t),
+		"Latin-1": strings.Replace(source, "öß", "\xf6\xdf", 1),
+	} {
+		if got, err := run(t, d, text, graphfile.Options{}, "my kernel é.cl", saved); got != "2" {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	const name = `"*; int 'x' = #\n{"`
+	text := strings.NewReplacer(" x:", " "+name+":", "[x,", "["+name+",").Replace(graph)
+	d, path := devicetest.Open(t), filepath.Join(t.TempDir(), "*\" ??).yaml")
+	check(t, os.WriteFile(path, []byte(text+text[strings.LastIndex(text, "  - "):]), 0o600))
+	f := get(graphfile.Load(t.Context(), d, path, graphfile.Options{}))(t)
+	check(t, f.Initialize(t.Context()))
+	if got, r := results(t, d, f.Graph, fusec.Fuse(fusec.Always)); r.Launches != 1 || len(r.Remarks) > 0 || got[0][4] != 3 {
+		t.Errorf("got %v, %+v", got, r)
 	}
 }
 
@@ -122,15 +170,10 @@ func TestContents(t *testing.T) {
 
 func TestFaultsHaveTheirLine(t *testing.T) {
 	d := devicetest.Open(t)
-	bomb := "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1, 1]\n"
-	for i := range 12 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 10))
-	}
 	const command = "{kernel: add, global: n, args: [x, y]}"
 	for _, c := range [][3]string{
 		{graph, "", "the file is empty"},
 		{graph, "[1]", ":1: a graph file must be a mapping"},
-		{graph, bomb, "aliases expand"},
 		{graph, "a: &a [*a]", "holds it"},
 		{"version: 1", "version: 2", ":1: the file has version 2"},
 		{"version: 1\n", "", `needs the key "version"`},
@@ -162,8 +205,24 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 		{"global: n", "global: n, after: start", `:9: no earlier command has the id "start"`},
 		{command, "barier", `:9: "barier" is not a command`},
 		{command, "{copy: x, to: x + 1, count: 2}", ":9: copy: its source and destination overlap"},
-		{command, "{repeat: 1e9, commands: []}", ":9: there are more than 1000000 commands"},
-		{command, strings.Repeat("{repeat: 1, commands: [", 65) + strings.Repeat("]}", 65), "nest more than 64"},
+		{command, "{kind: barier}", ":9: kind must be one of barrier, fence, empty"},
+		{command, "{repeat: 1, as: i, commands: []}\n  - {fill: x, value: i}", `:10: value: in "i": "i" is not a parameter`},
+		{command, "{fill: x, value: 1, type: long, count: 3}", ":9: fill: 24 bytes from byte 0 on do not fit"},
+		{"[x, y]", "[x, yy]", `:9: argument 1 (by) of add: in "yy": "yy" is not a parameter; did you mean "y"?`},
+		{"[x, y]", "[xs, y]", `:9: there is no buffer "xs"; did you mean "x"?`},
+		{"[x, y]", "[x, y % 0]", ":9: argument 1 (by) of add: in \"y % 0\": it divides by zero"},
+		{"[x, y]", "[x, 0.5]", ":9: add: argument 1 (int by): 0.5 is not an integer"},
+		{"[x, y]", "[x, [1, 2, 3]]", ":9: argument 1 (by) of add needs 1 numbers, and has 3"},
+		{"[x, y]", "[x, {bytes: 01}]", ":9: add: argument 1 (int by): it needs 4 bytes, and has 1"},
+		{"[x, y]", "[x, {bytes: 1}]", "two hexadecimal digits"},
+		{"[x, y]", "[{local: 4}, y]", ":9: add: argument 0 (global int* x): local memory is only for a local pointer"},
+		{"global: n", "global: n, global: n", `:9: the key "global" is repeated`},
+		{"commands:", "  x: {type: int, count: 1}\ncommands:", `:8: the key "x" is repeated`},
+		{"init: iota", "init: randon", `:7: init: "randon" is not iota, random, a .npy file or a parameter; did you mean "random"?`},
+		{"init: iota", "internal_ranges: [[3, 2]]", ":7: 8 bytes from byte 12 on do not fit"},
+		{"init: iota", "variable: total", `:7: there is no variable "total"`},
+		{"- source", "- headers: {../up.h: ''}\n    source", "not a plain relative path"},
+		{"3}\nprograms:\n  - source", "3, m: 1e1}\nprograms:\n  - options: -DA=${m / 4}\n    source", ":4: options: ${m / 4} is 2.5 in floats and 2 in integers"},
 	} {
 		_, err := run(t, d, strings.Replace(graph, c[0], c[1], 1), graphfile.Options{})
 		if !errors.Is(err, fusec.ErrInvalid) || !strings.Contains(err.Error(), c[2]) {

@@ -1,12 +1,9 @@
 package graphfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,17 +12,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fusec/fusec"
-	"github.com/fusec/fusec/internal/expr"
-	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/internal/suggest"
 )
 
 // Limits on what a file may ask for.
 const (
-	maxFileBytes = 64 << 20
-	maxCommands  = 1_000_000
-	maxNesting   = 64
-	maxNodes     = 50_000_000 // once aliases are expanded
+	maxCommands = 1_000_000
+	maxNesting  = 64
+	maxNodes    = 50_000_000 // once aliases are expanded
 )
 
 // An Error is a fault in a graph file. It is [fusec.ErrInvalid].
@@ -64,24 +58,11 @@ func (l *loader) must(at *yaml.Node, err error) {
 	}
 }
 
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileBytes>>20)
-	}
-	return data, err
-}
-
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
-func (l *loader) parse(data []byte) *yaml.Node {
+func (l *loader) parse(text string) *yaml.Node {
 	var documents [2]yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for i := range documents {
 		if err := decoder.Decode(&documents[i]); errors.Is(err, io.EOF) {
 			break
@@ -136,6 +117,18 @@ type mapping struct {
 
 // mapping reads a mapping. If any keys are given, it may have no others.
 func (l *loader) mapping(n *yaml.Node, what string, allowed ...string) mapping {
+	m, known := l.mappings[n]
+	if !known {
+		// One that is merged or repeated may be read millions of times.
+		if m = l.merge(n, what); n != nil && (n.Anchor != "" || l.repeats > 0) {
+			l.mappings[n] = m
+		}
+	}
+	l.only(m, what, allowed)
+	return m
+}
+
+func (l *loader) merge(n *yaml.Node, what string) mapping {
 	m := mapping{at: n, values: map[string]*yaml.Node{}}
 	if isNull(n) {
 		return m
@@ -164,7 +157,6 @@ func (l *loader) mapping(n *yaml.Node, what string, allowed ...string) mapping {
 			}
 		}
 	}
-	l.only(m, what, allowed)
 	return m
 }
 
@@ -227,36 +219,3 @@ func (l *loader) choice(n *yaml.Node, what string, words ...string) int {
 }
 
 func (l *loader) flag(n *yaml.Node, what string) bool { return l.choice(n, what, "false", "true") == 1 }
-
-func (l *loader) eval(at *yaml.Node, text, what string) number.Number {
-	n, err := expr.Eval(text, l.names)
-	if err != nil {
-		l.fail(at, "%s: %w", what, err)
-	}
-	return n
-}
-
-func (l *loader) number(n *yaml.Node, what string) number.Number {
-	return l.eval(n, l.text(n, what), what)
-}
-
-// numbers reads a number, or lists of them at any depth.
-func (l *loader) numbers(n *yaml.Node, what string) (list []number.Number) {
-	if n.Kind != yaml.SequenceNode {
-		return []number.Number{l.number(n, what)}
-	}
-	for _, item := range n.Content {
-		list = append(list, l.numbers(item, what)...)
-	}
-	return list
-}
-
-func (l *loader) natural(at *yaml.Node, n number.Number, what string) int {
-	whole, ok := n.Whole()
-	if !ok || whole.Sign() < 0 || !whole.IsInt64() || whole.Int64() > math.MaxInt64>>16 {
-		l.fail(at, "%s must be a whole number from 0 to 2^47, not %v", what, n)
-	}
-	return int(whole.Int64())
-}
-
-func (l *loader) count(n *yaml.Node, what string) int { return l.natural(n, l.number(n, what), what) }

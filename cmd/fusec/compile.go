@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/textfile"
 )
 
 // forms are what --emit takes.
@@ -72,7 +72,7 @@ type kernelReport struct {
 
 // compileSource takes each kernel of a file to IR, and back to source that the driver must build.
 func (j *job) compileSource(ctx context.Context, emit, buildOptions string) error {
-	text, err := os.ReadFile(j.path)
+	text, err := textfile.Read(j.path)
 	if err != nil {
 		return usageError(err.Error())
 	}
@@ -80,8 +80,8 @@ func (j *job) compileSource(ctx context.Context, emit, buildOptions string) erro
 	if err != nil {
 		return usageError(err.Error())
 	}
-	opts.FindBeside(j.path, string(text))
-	program, err := j.device.Build(ctx, fusec.Source{Name: j.path, Text: string(text), Options: opts.String()})
+	opts.FindBeside(j.path, text)
+	program, err := j.device.Build(ctx, fusec.Source{Name: j.path, Text: text, Options: opts.String()})
 	if err != nil {
 		return err
 	}

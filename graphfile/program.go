@@ -1,0 +1,113 @@
+package graphfile
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/suggest"
+	"github.com/fusec/fusec/internal/textfile"
+)
+
+func (l *loader) program(n *yaml.Node) {
+	m := l.mapping(n, "a program", keys["program"]...)
+	src := fusec.Source{Headers: map[string]string{}}
+	switch file, inline := m.values["file"], m.values["source"]; {
+	case (file == nil) == (inline == nil):
+		l.fail(n, "a program needs either a file or a source")
+	case file != nil:
+		var err error
+		src.Name = l.beside(l.text(file, "file"))
+		if src.Text, err = textfile.Read(src.Name); err != nil {
+			l.fail(file, "%w", err)
+		}
+	default:
+		// Numbered so, the source's lines are the graph file's own.
+		first := inline.Line
+		if inline.Style&yaml.LiteralStyle != 0 {
+			first++
+		}
+		src.Name, src.Text = l.path, fmt.Sprintf("#line %d\n%s", first, l.text(inline, "source"))
+	}
+	headers := l.mapping(m.values["headers"], "headers")
+	for _, key := range headers.keys {
+		src.Headers[key.Value] = l.text(headers.values[key.Value], "a header")
+	}
+	src.Options = l.options(m.values["options"], src)
+	program, err := l.device.Build(l.ctx, src)
+	l.must(n, err)
+	prefixes := []string{""}
+	if name := m.values["name"]; name != nil {
+		prefixes = append(prefixes, l.text(name, "name")+".")
+	}
+	for _, prefix := range prefixes {
+		for _, k := range program.Kernels() {
+			l.kernels[prefix+k.Name()] = append(l.kernels[prefix+k.Name()], k)
+		}
+		for name := range program.Variables() {
+			l.variables[prefix+name] = append(l.variables[prefix+name], variable{program, name})
+		}
+	}
+}
+
+var substitution = regexp.MustCompile(`\$\{(.*?)\}`)
+
+func (l *loader) options(n *yaml.Node, src fusec.Source) string {
+	var words []string
+	for _, word := range oneOrMore(n) {
+		words = append(words, l.text(word, "options"))
+	}
+	opts, err := options.Parse(substitution.ReplaceAllStringFunc(strings.Join(words, " "), func(s string) string {
+		return l.forC(n, s[2:len(s)-1])
+	}))
+	if err != nil {
+		l.fail(n, "%w", err)
+	}
+	for i, dir := range opts.Includes {
+		opts.Includes[i] = l.beside(dir)
+	}
+	opts.FindBeside(src.Name, src.Text)
+	return opts.String()
+}
+
+// theOne returns the one kernel or variable that a name stands for.
+func theOne[T any](l *loader, all map[string][]T, n *yaml.Node, what string) T {
+	found := all[l.text(n, what)]
+	if len(found) == 0 {
+		l.fail(n, "there is no %s %q%s", what, n.Value, suggest.Nearest(n.Value, slices.Collect(maps.Keys(all))))
+	} else if len(found) > 1 {
+		l.fail(n, "%d programs have a %s %s; give each a name, and write name.%[3]s", len(found), what, n.Value)
+	}
+	return found[0]
+}
+
+type variable struct {
+	program *fusec.Program
+	name    string
+}
+
+// variable makes a program-scope variable the memory of a buffer.
+func (l *loader) variable(b *Buffer, m mapping) {
+	at := m.values["variable"]
+	if len(l.promises(b, m)) > 1 {
+		l.fail(at, "a variable cannot be internal or no_init, or have a scope")
+	}
+	v := theOne(l, l.variables, at, "variable")
+	var err error
+	b.Memory, err = fusec.Variable[byte](v.program, v.name)
+	l.must(at, err)
+	if size := b.Count * int(b.element.Size()); size != b.Memory.Len() {
+		l.fail(at, "%s has %d bytes, and the variable has %d", b.Name, size, b.Memory.Len())
+	}
+	if b.first == nil {
+		declared, err := b.Read(l.ctx)
+		l.must(at, err)
+		b.first = func() ([]byte, error) { return declared, nil }
+	}
+}
