@@ -39,6 +39,7 @@ func execute(ctx context.Context, args []string) int {
 	root.AddCommand(runCommand(), verifyCommand(), benchCommand(), compileCommand(), devicesCommand())
 	root.AddCommand(explainCommand(), doctorCommand())
 	addCompletion(root)
+	root.AddCommand(initCommand())
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	root.SetArgs(args)
