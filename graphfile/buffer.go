@@ -42,6 +42,8 @@ type Buffer struct {
 	written bool
 	// scratch holds the ranges of bytes that are internal, each a start and an end.
 	scratch [][2]int
+	// variable names the program-scope variable that is its memory, if one is.
+	variable string
 }
 
 func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {

@@ -99,6 +99,7 @@ func (l *loader) variable(b *Buffer, m mapping) {
 		l.fail(at, "a variable cannot be internal or no_init, or have a scope")
 	}
 	v := theOne(l, l.variables, at, "variable")
+	b.variable = v.name
 	var err error
 	b.Memory, err = fusec.Variable[byte](v.program, v.name)
 	l.must(at, err)
