@@ -37,9 +37,8 @@ func execute(ctx context.Context, args []string) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), verifyCommand(), benchCommand(), compileCommand(), devicesCommand())
-	root.AddCommand(explainCommand(), doctorCommand())
+	root.AddCommand(explainCommand(), doctorCommand(), initCommand())
 	addCompletion(root)
-	root.AddCommand(initCommand())
 	started := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	root.SetArgs(args)
