@@ -116,7 +116,7 @@ func (o *Options) LinkIncludes() {
 		if err != nil || !strings.ContainsAny(o.Includes[i], awkward) {
 			continue
 		}
-		link := filepath.Join(home, "include", fmt.Sprintf("%.12x", sha256.Sum256([]byte(dir))))
+		link, _ := filepath.Abs(filepath.Join(home, "include", fmt.Sprintf("%.12x", sha256.Sum256([]byte(dir)))))
 		_ = os.MkdirAll(filepath.Dir(link), 0o700)
 		_ = os.Symlink(dir, link) // it may be there already
 		if target, _ := os.Readlink(link); target == dir {

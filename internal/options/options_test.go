@@ -21,8 +21,12 @@ func TestParse(t *testing.T) {
 
 func TestOffIsNoFolder(t *testing.T) {
 	t.Setenv("FUSEC_CACHE", "off")
-	if dir, _ := cacheDir(); filepath.Base(dir) == "off" {
-		t.Errorf("links would go into %s", dir)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Chdir(t.TempDir())
+	o := Options{Includes: []string{"my files"}}
+	o.LinkIncludes()
+	if left, _ := filepath.Glob("*"); len(left) > 0 || strings.Contains(o.Includes[0], " ") {
+		t.Errorf("the folder is %q, and %v were made here", o.Includes[0], left)
 	}
 }
 
