@@ -250,10 +250,10 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 		}
 		p, whyNot := f.footprint(large, l)
 		q, whyElse := f.footprint(small, l)
-		barrier, why := false, cmp.Or(whyNot, whyElse)
-		if why == nil {
-			barrier, why = f.compare(p, q, l)
+		if whyNot != nil || whyElse != nil { // a conflict inside one group is no reason to give for the pair
+			continue
 		}
+		barrier, why := f.compare(p, q, l)
 		if why == nil {
 			why = f.fitsLayout(l, max(p.local, q.local), large.needs.private+small.needs.private)
 		}
