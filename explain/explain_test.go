@@ -50,6 +50,16 @@ func TestTextIsShortAndCannotSteerATerminal(t *testing.T) {
 	}
 }
 
+func TestTextShowsTheTripsOfALoopOnce(t *testing.T) {
+	r := large("g.yaml:1")
+	for i := range r.Recorded {
+		r.Recorded[i].Name = "step"
+	}
+	if text := r.String(); !strings.Contains(text, "Group 0, and 249 more like it") || strings.Count(text, "step (g.yaml:1), 4 times") != 1 {
+		t.Error(text)
+	}
+}
+
 func TestGraphvizShowsNamesAsTheyAre(t *testing.T) {
 	r := large(awkward)
 	r.Recorded, r.Groups = r.Recorded[:4], r.Groups[:1]
@@ -80,6 +90,7 @@ seen.edges = all('#before .edge').length;
 click(all('#after .node')[200]);
 seen.code = one('#generated').textContent;
 seen.source = one('#source .marked').textContent;
+seen.about = one('#about summary').textContent;
 seen.chosen = all('#before .chosen .name').map(e => e.textContent).join('');
 one('#search').value = 'k999_';
 one('#search').dispatchEvent(new Event('input'));
@@ -111,7 +122,7 @@ func TestPageInChromium(t *testing.T) {
 		"title": "fusec explain " + awkward, "device": awkward, "commands": 1000, "launches": 250, "places": 1000,
 		"edges": 250*5 - 1, // each diamond's diagonal is implied
 		"code":  "200 " + awkward, "source": awkward, "chosen": "k800_k801_k802_k803_", "found": "Group 249 true",
-		"remark": true, "passes": ",no change,", "changed": awkward, "grows": true, "markup": 0,
+		"about": "Remarks: ranges", "remark": true, "passes": ",no change,", "changed": awkward, "grows": true, "markup": 0,
 	} {
 		if fmt.Sprint(seen[key]) != fmt.Sprint(want) {
 			t.Errorf("%s is %v, want %v", key, seen[key], want)

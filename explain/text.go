@@ -29,10 +29,7 @@ func (r *Report) String() string {
 	t.line("  bytes moved: %s before, %s after", size(r.BytesBefore), size(r.BytesAfter))
 	t.line("  internalized: %s", names(r.Internalized))
 	t.line("  barriers removed: %d", r.BarriersRemoved)
-	for i, g := range r.Groups[:min(len(r.Groups), shownGroups)] {
-		t.group(i, g)
-	}
-	t.more("\n", len(r.Groups)-shownGroups, "group")
+	t.groups()
 	if gone := lo.Filter(lo.Range(len(r.Recorded)), func(i, _ int) bool { return r.Recorded[i].Group < 0 && works(r.Recorded[i].Kind) }); len(gone) > 0 {
 		t.heading("Removed, since they do nothing that is needed")
 		t.commands(gone)
@@ -96,8 +93,25 @@ func (t *text) more(before string, n int, what string) {
 	}
 }
 
-func (t *text) group(i int, g Group) {
-	t.heading("Group %d: %s", i, g.summary())
+// groups shows those that the trips of a loop repeat once.
+func (t *text) groups() {
+	alike := lo.PartitionBy(lo.Range(len(t.Groups)), func(i int) string {
+		g := t.Groups[i]
+		return fmt.Sprint(g.summary(), g.Traffic, lo.Map(g.Commands, func(c, _ int) [2]string { return t.label(c) }))
+	})
+	for _, same := range alike[:min(len(alike), shownGroups)] {
+		g := t.Groups[same[0]]
+		t.heading("Group %d%s: %s", same[0], lo.Ternary(len(same) > 1, fmt.Sprintf(", and %d more like it", len(same)-1), ""), g.summary())
+		t.group(g)
+	}
+	t.more("\n", len(slices.Concat(alike[min(len(alike), shownGroups):]...)), "group")
+}
+
+func (t *text) label(command int) [2]string {
+	return [2]string{t.Recorded[command].Name, t.Recorded[command].Place}
+}
+
+func (t *text) group(g Group) {
 	t.commands(g.Commands)
 	if works(g.Kind) {
 		t.line("  reads %s; writes %s; moves %s", names(g.Reads), names(g.Writes), size(g.Bytes))
@@ -124,7 +138,7 @@ func (g Group) summary() string {
 
 // commands gives the trips of a loop one line.
 func (t *text) commands(list []int) {
-	alike := lo.PartitionBy(list, func(i int) [2]string { return [2]string{t.Recorded[i].Name, t.Recorded[i].Place} })
+	alike := lo.PartitionBy(list, t.label)
 	for _, same := range alike[:min(len(alike), shownCommands)] {
 		c := t.Recorded[same[0]]
 		t.line("  %4d  %s (%s)%s", same[0], c.Name, c.Place, lo.Ternary(len(same) > 1, fmt.Sprintf(", %d times", len(same)), ""))
@@ -144,7 +158,7 @@ func (t *text) remarks(section string, list []Remark) {
 			t.line("      %-*s | %s", width, places[j], shorten(strings.TrimSpace(l.Text), shownColumns))
 		}
 		if r.Hint != "" {
-			t.line("      hint: %s", lo.Ternary(t.hinted[r.Hint], "as above", r.Hint))
+			t.line("      hint: %s", lo.Ternary(t.hinted[r.Hint], "as for "+r.Code+" above", r.Hint))
 			t.hinted[r.Hint] = true
 		}
 	}

@@ -62,9 +62,7 @@ func showProgress(ctx context.Context) (_ context.Context, hide func()) {
 // interrupted ends the process by a signal, which is how a shell knows to stop its loop or script too.
 // Where that cannot be done, it returns the status of a failed run.
 func interrupted(s os.Signal) int {
-	for partial := range unfinished.Range {
-		_ = os.Remove(partial.(string)) // it may have been finished meanwhile
-	}
+	removeUnfinished()
 	fmt.Fprintln(os.Stderr, "fusec: interrupted")
 	signal.Reset()
 	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {

@@ -13,6 +13,12 @@ import (
 // unfinished holds the names of the files that are being written, for an interrupt to remove.
 var unfinished sync.Map
 
+func removeUnfinished() {
+	for partial := range unfinished.Range {
+		_ = os.Remove(partial.(string)) // it may have been finished meanwhile
+	}
+}
+
 // writeWhole writes a file whole, or leaves what was there.
 func writeWhole(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {

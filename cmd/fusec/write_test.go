@@ -25,3 +25,14 @@ func TestWriteWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInterruptLeavesNoPartOfAFile(t *testing.T) {
+	dir := t.TempDir()
+	_ = writeWhole(filepath.Join(dir, "out"), func(io.Writer) error {
+		removeUnfinished()
+		if files, _ := os.ReadDir(dir); len(files) > 0 {
+			t.Errorf("%v would be left", files)
+		}
+		return nil
+	})
+}

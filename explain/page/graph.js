@@ -1,6 +1,7 @@
 // Draws a DAG in layers, from the top down. Each node lists those that it comes after.
 
 const box = {width: 136, height: 38, gapX: 10, gapY: 24, margin: 14, perRow: 4};
+const hues = [212, 275, 36, 182, 320]; // of groups; red and green would seem to be verdicts
 
 function svg(tag, attributes, ...children) {
   const e = document.createElementNS('http://www.w3.org/2000/svg', tag);
@@ -76,7 +77,7 @@ function draw(pane, nodes, choose) {
     n.element = svg('g', {class: n.idle ? 'node idle' : 'node', transform: `translate(${x},${y})`, tabindex: 0, role: 'button'},
       svg('title', {}, n.tip), svg('rect', {x: -box.width / 2, width: box.width, height: box.height, rx: 6}),
       caption([[n.name]], 18, {class: 'name', y: 16}), caption(n.detail, 21, {y: 30}));
-    n.element.style.setProperty('--hue', (212 + 137.5 * n.group) % 360); // the golden angle keeps neighbours apart
+    n.element.style.setProperty('--hue', hues.at(n.group % hues.length));
     n.element.onclick = () => choose(n);
     n.element.onkeydown = event => event.key === 'Enter' && choose(n);
     picture.append(n.element);

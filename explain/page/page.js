@@ -48,9 +48,13 @@ const after = draw($('after'), data.groups.map((g, id) => {
   return {id, group: id, after: g.after ?? [], idle: !works(g.kind), name, detail: flow(g), tip: `group ${id}: ${names.join(', ')}\n${plain(flow(g))}`};
 }), n => showGroup(n.id));
 
-const remarksOf = data.groups.map(() => []);
 const groupsOf = r => [...new Set((r.commands ?? []).map(c => data.recorded[c].group))].filter(g => g >= 0);
-for (const r of data.remarks) for (const g of groupsOf(r)) remarksOf[g].push(r);
+
+// remarksOn goes by name and place, since a remark is made only once for all the trips of a loop.
+function remarksOn(group) {
+  const label = c => `${data.recorded[c].name} ${data.recorded[c].place}`, own = new Set(group.commands.map(label));
+  return data.remarks.filter(r => r.commands?.some(c => own.has(label(c))));
+}
 
 // showGroup shows a group, and in it the source of one command. The group of a command that is gone is -1.
 function showGroup(index, command) {
@@ -76,8 +80,8 @@ function about(index) {
     parts.push(html('p', '', `Reads ${list(g.reads)}; writes ${list(g.writes)}; moves ${size(g.bytes)}${apart === g.bytes ? '' : `, against ${size(apart)} unfused`}.`));
   }
   if (g.internalized) parts.push(html('p', '', 'Internalized: ', html('span', 'gone', list(g.internalized))));
-  const codes = [...new Set(remarksOf[index].map(r => r.code))];
-  if (codes.length) parts.push(html('details', '', html('summary', '', 'Remarks: ' + list(codes)), inParts(html('div'), remarksOf[index], 20, remark)));
+  const remarks = remarksOn(g), codes = [...new Set(remarks.map(r => r.code))];
+  if (codes.length) parts.push(html('details', '', html('summary', '', 'Remarks: ' + list(codes)), inParts(html('div'), remarks, 20, remark)));
   return parts;
 }
 
@@ -104,7 +108,8 @@ function showSource(commands, wanted) {
 function remark(r) {
   const links = groupsOf(r).map(g => button(() => showGroup(g), `group ${g}`));
   const e = html('div', 'remark', html('p', '', html('code', '', r.code), ' ', r.message, ...links));
-  if (r.lines) e.append(html('pre', '', ...r.lines.map(l => codeLine(`${l.file}:${l.line}`, l.text.trim()))));
+  const places = (r.lines ?? []).map(l => `${l.file}:${l.line}`), width = Math.max(...places.map(p => p.length));
+  if (r.lines) e.append(html('pre', '', ...r.lines.map((l, i) => codeLine(places[i].padEnd(width), l.text.trim()))));
   if (r.hint) e.append(html('p', '', html('b', '', 'Hint: '), r.hint));
   return e;
 }
