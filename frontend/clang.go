@@ -40,6 +40,7 @@ func newInvocation(src Source, opts options.Options) (invocation, error) {
 		"-x", "cl", "-target", "spir64", "-O0", "-o", "-", "-w",
 		"-g", // for source lines, and the C types of parameters
 		"-cl-kernel-arg-info",
+		"-fdebug-compilation-dir=.", // or a file's name loses what it shares with the working folder
 		// Newer clangs refuse what drivers only warn of.
 		"-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
 		"-fgnu89-inline", // or -O0 leaves out the bodies of plain inline functions
