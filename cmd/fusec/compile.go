@@ -45,9 +45,10 @@ func compileCommand() *cobra.Command {
 			return j.writeBundle(x, r, emit, output)
 		}
 		code := x.Source()
-		if emit == "ir" {
+		switch emit {
+		case "ir":
 			code = x.IR().String()
-		} else if emit == "dot" {
+		case "dot":
 			if code, err = j.dot(ctx, x); err != nil {
 				return err
 			}
