@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -58,8 +56,6 @@ func (l *loader) must(at *yaml.Node, err error) {
 	}
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-
 func (l *loader) parse(text string) *yaml.Node {
 	var documents [2]yaml.Node
 	decoder := yaml.NewDecoder(strings.NewReader(text))
@@ -67,9 +63,7 @@ func (l *loader) parse(text string) *yaml.Node {
 		if err := decoder.Decode(&documents[i]); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			m := syntaxError.FindStringSubmatch("yaml: " + strings.TrimPrefix(err.Error(), "yaml: "))
-			line, _ := strconv.Atoi(m[1])
-			l.fail(&yaml.Node{Line: max(line, 1)}, "%s", m[2])
+			l.failSyntax(text, err)
 		}
 	}
 	if extra := documents[1].Content; len(extra) > 0 && !isNull(extra[0]) {

@@ -98,6 +98,15 @@ func TestSort(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(sample)
+	f.Add("buffer b0 \"x\" size=64 exposed scratch=0:16,32:48\nbuffer b1 \"y\" size=16 internal in=b0+32\n" +
+		"kernel k0 \"k\" program=1 opaque=\"why\" {\n}\nnode n0 kernel code=k0 global=1 args=null,local:4,bytes:01:2\nnode n1 host args=b0+0 after=n0\n")
+	f.Add(`kernel k0 "k" std="CL2.0" {
+  memory m0 "t" local size=16 align=16
+  v0 = local_id i64 int=0
+  v1 = load f32x4 v0 mem=m0
+  v2 = store void v0 v1 mem=m0
+}
+node n0 kernel code=k0 global=1 local=1`)
 	f.Fuzz(func(t *testing.T, text string) {
 		g, err := ir.Parse(text)
 		if err != nil {

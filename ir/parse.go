@@ -3,6 +3,7 @@ package ir
 import (
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -76,7 +77,7 @@ func (n names[T]) define(p *parser, name string) *T {
 }
 
 func (n names[T]) finish(p *parser) {
-	for name := range n.all {
+	for _, name := range slices.Sorted(maps.Keys(n.all)) { // so that the same text gives the same error
 		if !n.defined[name] {
 			p.fail("%s is used but not defined", name)
 		}

@@ -126,7 +126,7 @@ func (p *parser) atom(t string) number.Number {
 		return n
 	}
 	switch strings.ToLower(strings.TrimPrefix(t, ".")) { // YAML writes .inf and .nan
-	case "inf":
+	case "inf", "infinity":
 		return number.Number{Float: math.Inf(1)}
 	case "nan":
 		return number.Number{Float: math.Float64frombits(0x7ff8 << 48)}
