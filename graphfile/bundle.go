@@ -35,7 +35,7 @@ func (f *File) Bundle(x *fusec.Executable) ([]byte, error) {
 	out.Buffers = []bundle.Buffer{}
 	for _, b := range f.Buffers {
 		if b.variable != "" && b.variable != b.Name {
-			return nil, fmt.Errorf("%w: a bundle knows memory by its name, so call the buffer %s %s, as its variable is", fusec.ErrInvalid, b.Name, b.variable)
+			return nil, fmt.Errorf("%w: a bundle knows a variable by its own name, so rename the buffer %s to %s", fusec.ErrInvalid, b.Name, b.variable)
 		}
 		i := slices.IndexFunc(others, func(m bundle.Buffer) bool { return m.Name == b.Name })
 		if i >= 0 {

@@ -38,6 +38,22 @@ func (l *loader) classify(n *yaml.Node) (string, mapping) {
 	return kinds[i], m
 }
 
+// glance refuses a file that spells out too many commands, which would take gigabytes to parse. It counts those
+// that start a line, or are JSON; walk finds any others.
+func (l *loader) glance(text string) {
+	total, at := 0, &yaml.Node{}
+	for line := range strings.Lines(text) {
+		at.Line++
+		start := strings.TrimLeft(line, " -{")
+		if key, _, _ := strings.Cut(start, ":"); key != "repeat" && slices.Contains(kinds, key) || slices.Contains(orderings, strings.TrimSpace(start)) {
+			total++
+		} else if !strings.HasPrefix(start, "#") {
+			total += strings.Count(line, `"kernel":`) + strings.Count(line, `"fill":`) + strings.Count(line, `"copy":`)
+		}
+		l.fit(at, total)
+	}
+}
+
 // walk calls visit, if it is not nil, on each command as repeats give it, with the counters set.
 func (l *loader) walk(commands []*yaml.Node, total *int, visit func(kind string, m mapping)) {
 	for _, n := range commands {

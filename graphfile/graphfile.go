@@ -75,6 +75,7 @@ func Load(ctx context.Context, d *fusec.Device, path string, opts Options) (_ *F
 	if err != nil {
 		l.fail(nil, "%w", err)
 	}
+	l.glance(text)
 	top := l.mapping(l.parse(text), "a graph file")
 	if version := l.need(top, "version", "a graph file"); l.count(version, "version") != formatVersion {
 		l.fail(version, "the file has version %s, and this fusec reads version %d", version.Value, formatVersion)

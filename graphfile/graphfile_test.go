@@ -145,6 +145,28 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
+func TestAVariableAsABuffer(t *testing.T) {
+	const text = `version: 1
+programs: [{source: 'global int total = 5; kernel void k() { total += 2; }'}]
+buffers: {sum: {type: int, count: 1, variable: total}}
+commands: [{kernel: k, global: 1}]`
+	d, path := devicetest.Open(t), filepath.Join(t.TempDir(), "g.yaml")
+	if _, err := run(t, d, strings.Replace(text, "count: 1", "count: 2", 1), graphfile.Options{}); !strings.Contains(fmt.Sprint(err), "the variable has 4") {
+		t.Errorf("with a wrong size: got %v", err)
+	}
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	f := get(graphfile.Load(t.Context(), d, path, graphfile.Options{}))(t)
+	for range 2 { // each time from its declared value
+		check(t, f.Initialize(t.Context()))
+		if got, _ := results(t, d, f.Graph); got[0][0] != 7 {
+			t.Errorf("got %v", got)
+		}
+	}
+	if _, err := f.Bundle(get(f.Graph.Finalize(t.Context()))(t)); !strings.Contains(fmt.Sprint(err), "rename the buffer sum to total") {
+		t.Errorf("a bundle would lose the name: got %v", err)
+	}
+}
+
 func TestContents(t *testing.T) {
 	d := devicetest.Open(t)
 	for buffer, want := range map[string]string{

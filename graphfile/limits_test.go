@@ -47,6 +47,7 @@ func TestLimitsTakeLittleMemory(t *testing.T) {
 		{buffer("count: 4, init: short.npy"), "it holds 10000000 values of int32, and the buffer holds 4 of int32"},
 		{buffer("count: 1e13, internal: true, init: iota"), "x needs 40000000000000 bytes for its first contents"},
 		{"commands: [{repeat: 1000001, as: i, commands: [barrier]}]", "more than 1000000 commands"},
+		{"commands:\n" + strings.Repeat("- fence\n", 1_000_001), "g.yaml:1000003: there are more than 1000000 commands"},
 		{"commands: [{repeat: 500001, commands: [barrier, fence]}]", "more than 1000000 commands"},
 		{"commands: [" + nested(64, "{repeat: 2, commands: [", "barrier", "]}") + "]", "more than 1000000 commands"},
 		{"commands: [" + nested(65, "{repeat: 1, commands: [", "barrier", "]}") + "]", "nest more than 64"},
@@ -69,7 +70,7 @@ func TestLimitsTakeLittleMemory(t *testing.T) {
 			err = f.Initialize(t.Context())
 		}
 		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, fusec.ErrInvalid) || !strings.Contains(err.Error(), c[1]) || used > 16<<20 {
+		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, fusec.ErrInvalid) || !strings.Contains(err.Error(), c[1]) || used > 16<<20+6*uint64(len(c[0])) {
 			t.Errorf("with %.60q: got %v after allocating %d bytes, want %q", c[0], err, used, c[1])
 		}
 	}
