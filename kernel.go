@@ -22,6 +22,8 @@ type Kernel struct {
 	params        []param
 	limits        runtime.Limits
 	observesGroup bool
+	// symbol is its name to the driver.
+	symbol string
 }
 
 // A param is a parameter as the driver declares it, and its type with typedefs resolved.

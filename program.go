@@ -174,6 +174,10 @@ func (p *Program) findKernels(read []frontend.Kernel, unread error) error {
 		if err != nil {
 			return err
 		}
+		// PoCL renames its built-ins with macros, and so any kernel that has the name of one.
+		if k.symbol = name; !strings.Contains(p.source.Text, name) {
+			name = strings.TrimPrefix(name, "_cl_")
+		}
 		i := slices.IndexFunc(read, func(r frontend.Kernel) bool { return r.Code.Name == name && len(r.Params) == len(k.params) })
 		if i >= 0 {
 			k.code = read[i].Code

@@ -38,7 +38,7 @@ func (p *Program) lowerVariables(ctx context.Context, read frontend.Program) err
 // declare takes a program's kernels from the front end alone, where the driver has not built it.
 func (p *Program) declare(read []frontend.Kernel) {
 	for _, r := range read {
-		k := &Kernel{program: p, code: r.Code}
+		k := &Kernel{program: p, code: r.Code, symbol: r.Code.Name}
 		if p.variables == nil {
 			k.code.Program = p.id
 		}

@@ -36,7 +36,7 @@ type call struct {
 func (k *Kernel) direct(args []ir.Arg) (call, bool) {
 	switch {
 	case !slices.ContainsFunc(args, indirect):
-		return call{k.Name(), k.program.source.Text, args}, true
+		return call{k.symbol, k.program.source.Text, args}, true
 	case k.program.device.described: // only the driver knows the names of the types that a wrapper would need
 		return k.patch(args)
 	case k.mayHaveLocals(), slices.ContainsFunc(k.params, param.isImage):
@@ -84,7 +84,7 @@ func (k *Kernel) wrap(args []ir.Arg) (c call) {
 // patch gives the kernel's definition more parameters, and first statements that set its own from them.
 // It reports false if the definition is not in the source's own text.
 func (k *Kernel) patch(args []ir.Arg) (call, bool) {
-	c, params, statements := call{name: k.Name(), args: slices.Clone(args)}, "", ""
+	c, params, statements := call{name: k.symbol, args: slices.Clone(args)}, "", ""
 	for i, p := range k.params {
 		if !indirect(args[i]) {
 			continue

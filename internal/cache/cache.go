@@ -47,7 +47,9 @@ const module = "github.com/fusec/fusec"
 
 // build identifies the code of fusec: by its checksum if it is a published module, and else by the program's file.
 var build = sync.OnceValue(func() string {
+	var recorded string // which tells builds apart where files have no times
 	if info, ok := debug.ReadBuildInfo(); ok {
+		recorded = info.String()
 		for _, m := range append(slices.Clip(info.Deps), &info.Main) {
 			if m.Path == module && m.Sum != "" && m.Replace == nil {
 				return m.Sum
@@ -55,7 +57,10 @@ var build = sync.OnceValue(func() string {
 		}
 	}
 	path, _ := os.Executable()
-	return Stamp(path)
+	if Stamp(path) == "" {
+		return ""
+	}
+	return Stamp(path) + recorded
 })
 
 // Stamp returns a string that changes when a file is replaced, or "" if there is no such file.

@@ -2,10 +2,12 @@ package random
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -40,10 +42,11 @@ type tally struct {
 
 func TestRandomGraphs(t *testing.T) {
 	total := tally{changedBy: map[string]int{}}
+	given, _ := strconv.ParseUint(flag.Lookup("rapid.seed").Value.String(), 10, 64) // to start from a graph that failed
 	for n := range uint64(*libraries) {
 		t.Run(fmt.Sprint("seed", *seed+n), func(t *testing.T) {
 			lib := newLibrary(t, *seed+n)
-			for name, value := range map[string]any{"rapid.seed": (*seed + n) << 32, "rapid.checks": *graphs, "rapid.nofailfile": true} {
+			for name, value := range map[string]any{"rapid.seed": cmp.Or(given, (*seed+n)<<32), "rapid.checks": *graphs, "rapid.nofailfile": true} {
 				if err := flag.Set(name, fmt.Sprint(value)); err != nil {
 					t.Fatal(err)
 				}

@@ -179,7 +179,7 @@ func DriverDecides(v *ir.Value) bool {
 }
 
 // Seen returns a function that reports whether an operand must stay as plain as it is, since the driver saw
-// it, or something made from it, as a constant in the kernel as written.
+// it, or something made from it, as a constant, or one of a few, in the kernel as written.
 func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
 	feeds := map[*ir.Value]bool{}
 	var mark func(v *ir.Value)
@@ -191,7 +191,7 @@ func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
 			}
 		}
 	}
-	saw := func(v *ir.Value, i int) bool { return hasLevels(v) && v.Sight[i] == constant }
+	saw := func(v *ir.Value, i int) bool { return hasLevels(v) && v.Sight[i] <= sometimes }
 	for v := range ir.Walk(k.Body) {
 		for i, a := range v.Args {
 			if saw(v, i) {

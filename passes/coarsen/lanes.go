@@ -26,7 +26,7 @@ const (
 func factor(a *access.Analysis) int64 {
 	narrowest, widest := int64(wideBytes), int64(1)
 	for _, x := range a.Accesses() {
-		if terms := a.Global[0].Terms; x.Mem.Space == ir.Global && terms != nil {
+		if terms := a.Global[0].Terms; x.Mem.Space == ir.Global && len(terms) > 0 {
 			if step := max(x.Offset.Coefficient(terms[0].Atom), -x.Offset.Coefficient(terms[0].Atom)); step > 0 && step <= wideBytes {
 				step &= -step
 				narrowest, widest = min(narrowest, step), max(widest, step)

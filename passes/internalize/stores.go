@@ -47,7 +47,7 @@ func (m *merger) scan(body []*ir.Value) {
 		for v := range ir.Walk(body[i : i+1]) {
 			if synchronizes(v) {
 				for mem, stores := range unseen {
-					unseen[mem] = slices.DeleteFunc(stores, func(x *access.Access) bool { return !m.own(x) })
+					unseen[mem] = slices.DeleteFunc(stores, func(x *access.Access) bool { return m.some(x, func(z *access.Access) bool { return !m.own(z) }) })
 				}
 			}
 			y := m.accesses[v]
@@ -56,7 +56,7 @@ func (m *merger) scan(body []*ir.Value) {
 			}
 			plain := v == top && v.Op == ir.OpStore && !v.Volatile && v.Accessed().Lanes() == 1
 			stores := slices.DeleteFunc(unseen[v.Mem], func(x *access.Access) bool {
-				return plain && m.overwrites(y, x) || !access.Apart(x, y)
+				return plain && m.overwrites(y, x) || m.some(x, func(z *access.Access) bool { return !access.Apart(z, y) })
 			})
 			if plain {
 				stores = append(stores, y)
@@ -64,6 +64,16 @@ func (m *merger) scan(body []*ir.Value) {
 			unseen[v.Mem] = stores[max(len(stores)-reach, 0):]
 		}
 	}
+}
+
+// some reports whether f holds for a store, or for one that has been merged into it, and so now happens there.
+func (m *merger) some(x *access.Access, f func(*access.Access) bool) bool {
+	for ; x != nil; x = m.accesses[m.earlier[x.Value]] {
+		if f(x) {
+			return true
+		}
+	}
+	return false
 }
 
 // overwrites reports whether the store y takes the place of the earlier x, and notes it.
