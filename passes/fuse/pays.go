@@ -1,6 +1,8 @@
 package fuse
 
 import (
+	"slices"
+
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
@@ -59,6 +61,10 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 	w.Items, w.Pending = min(w.Items, items), min(w.Pending*float64(trips), 4*wide)
 	if l.extent.GroupSize() == 0 && l.fold.team == 0 { // it will be coarsened
 		w.Pending = max(w.Pending, wide)
+	}
+	// On a CPU, work-items that were free lose their long vector loops to a work-group, and its idle ones are not skipped.
+	if !f.Target.GPU && l.fold.team == 0 && l.extent.GroupSize() > 0 && slices.ContainsFunc(g.geometries, func(own geometry) bool { return !own.bound() }) {
+		w.Ops += items * 4 * scattered
 	}
 	// A GPU wants neighbours to touch neighbouring bytes. A CPU wants one work-item to, unless it runs a group in step.
 	if trips > 1 && (f.Target.GPU && l.fold.team < scattered || !f.Target.GPU && l.fold.team > 1 && l.extent.GroupSize() == 0) {
