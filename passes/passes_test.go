@@ -191,6 +191,36 @@ func TestAFoldedKernelSharesTheLoop(t *testing.T) {
 	r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(2, "no-gain")
 }
 
+func TestAStencilIsTiledRatherThanFolded(t *testing.T) {
+	r := record(t, stridedSum+`kernel void blur(global const float *a, global float *b) {
+		int i = get_global_id(0);
+		b[i] = a[max(i - 2048, 0)] + a[i] + a[min(i + 2048, (1 << 22) - 1)]; }`)
+	r.launch("inc", 1<<22, 0, "a", "t")
+	r.launch("blur", 1<<22, 0, "t", "b")
+	r.launch("sum", 1<<18, 64, "b", "c", 1<<22)
+	if o := r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(2); len(o.Internalized) != 1 {
+		t.Errorf("t keeps its memory: %+v", o.Report)
+	}
+}
+
+func TestUnrollingPutsNoBarrierUnderACondition(t *testing.T) {
+	for trips, loops := range map[string]int{"3": 0, "1 + get_group_id(0) % 3": 1} {
+		r := record(t, `kernel void turn(global const float *a, global float *b) {
+			local float ring[64];
+			float x = a[get_global_id(0)];
+			for (int k = 0; k < `+trips+`; k++) {
+				ring[get_local_id(0)] = x;
+				barrier(CLK_LOCAL_MEM_FENCE);
+				x += ring[(get_local_id(0) + 1) % 64];
+				barrier(CLK_LOCAL_MEM_FENCE);
+			}
+			b[get_global_id(0)] = x; }`)
+		r.launch("inc", 4096, 64, "a", "t")
+		r.launch("turn", 4096, 64, "t", "b")
+		r.run(nil).launches(1).has(loops, "for (;;)")
+	}
+}
+
 func TestStrictDivisionIsExactOnAGPU(t *testing.T) {
 	k, target := record(t, "").kernels[0].Code, gpu
 	target.ExactDivision = true

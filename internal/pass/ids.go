@@ -114,3 +114,19 @@ func Transposes(a *access.Analysis) bool {
 		return x.Space() == ir.Global && known && down > 0 && down <= 16 && omega.Abs(across) > 64
 	})
 }
+
+// Shares reports whether neighbouring work-items may load the same elements.
+func Shares(a *access.Analysis) bool {
+	last := map[*ir.Memory]*access.Access{}
+	for _, x := range a.Accesses() {
+		step, known := a.Step(x.Offset)
+		if x.Space() != ir.Global || !x.Reads() || !known || step == 0 || omega.Abs(step) > x.Size {
+			continue
+		}
+		if y := last[x.Mem]; y != nil && !x.Offset.Equal(y.Offset) && x.Bytes.Lo <= y.Bytes.Hi && y.Bytes.Lo <= x.Bytes.Hi {
+			return true
+		}
+		last[x.Mem] = x
+	}
+	return false
+}

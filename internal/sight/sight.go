@@ -184,11 +184,12 @@ func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
 	feeds := map[*ir.Value]bool{}
 	var mark func(v *ir.Value)
 	mark = func(v *ir.Value) {
-		if !feeds[v] && v.Op != ir.OpLoop {
-			feeds[v] = true
-			for _, a := range v.Args {
-				mark(a)
-			}
+		if feeds[v] || v.Op == ir.OpLoop || v.Type == ir.Bool || v.Op.IsAccess() && (v.Space() == ir.Global || v.Space() == ir.Local) {
+			return
+		}
+		feeds[v] = true
+		for _, a := range v.Args {
+			mark(a)
 		}
 	}
 	saw := func(v *ir.Value, i int) bool { return hasLevels(v) && v.Sight[i] <= sometimes }

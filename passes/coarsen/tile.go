@@ -55,7 +55,7 @@ func tiles(k *ir.Kernel, r ir.Range, ctx *pass.Context) (o option, ok bool) {
 	k, r = unflatten(k, r, ctx)
 	a := ctx.Analyze(k, r)
 	transposes := pass.Transposes(a)
-	if transposes && !ctx.Target.GPU || !transposes && !shares(a) {
+	if transposes && !ctx.Target.GPU || !transposes && !pass.Shares(a) {
 		return o, false
 	}
 	inner, inside := interior(k, r, ctx)
@@ -92,22 +92,6 @@ func (t tiling) widths(ctx *pass.Context) []int64 {
 	default:
 		return slices.Compact([]int64{wide, max(wide/2, 1), 1})
 	}
-}
-
-// shares reports whether neighbouring work-items may load the same elements.
-func shares(a *access.Analysis) bool {
-	last := map[*ir.Memory]*access.Access{}
-	for _, x := range a.Accesses() {
-		step, known := a.Step(x.Offset)
-		if x.Space() != ir.Global || !x.Reads() || !known || step == 0 || omega.Abs(step) > x.Size {
-			continue
-		}
-		if y := last[x.Mem]; y != nil && !x.Offset.Equal(y.Offset) && x.Bytes.Lo <= y.Bytes.Hi && y.Bytes.Lo <= x.Bytes.Hi {
-			return true
-		}
-		last[x.Mem] = x
-	}
-	return false
 }
 
 // leader returns where the first store of the first cell goes, in elements, if it runs along the row.

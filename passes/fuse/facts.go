@@ -31,6 +31,8 @@ func (f *fuser) factsOf(n *ir.Node) *facts {
 		}
 		if g := &found.geometry; g.bound() {
 			g.active, g.resizable, g.rigid = pass.Active(a, k), resizable(k), k.Any(pass.Rigid)
+		} else {
+			g.stencil = pass.Shares(a)
 		}
 		for _, m := range k.Memories() {
 			if m.Space == ir.Constant {

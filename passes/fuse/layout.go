@@ -17,6 +17,8 @@ type geometry struct {
 	local, origin [3]int64
 	// rigid is set if its work-groups must keep their very shape, and resizable if they may be parts of larger ones.
 	rigid, resizable bool
+	// stencil is set if its work-items are free, and neighbours load the same elements.
+	stencil bool
 	// walk is the most elements of one buffer that a work-item touches.
 	walk int64
 }
@@ -38,6 +40,9 @@ type layout struct {
 	// fold, in a flat layout, deals out the work-items of kernels that have more than the launch.
 	fold fold
 }
+
+// free reports whether the work-items may be regrouped later.
+func (l layout) free() bool { return l.extent.GroupSize() == 0 && l.fold.team == 0 }
 
 // usualGroup is the work-group size tried for kernels that name none.
 const usualGroup = 256

@@ -59,7 +59,7 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 	}
 	w.Ops += max(items-w.Items, 0) * (2 + g.load.barriers)
 	w.Items, w.Pending = min(w.Items, items), min(w.Pending*float64(trips), 4*wide)
-	if l.extent.GroupSize() == 0 && l.fold.team == 0 { // it will be coarsened
+	if l.free() { // it will be coarsened
 		w.Pending = max(w.Pending, wide)
 	}
 	// On a CPU, work-items that were free lose their long vector loops to a work-group, and its idle ones are not skipped.
@@ -106,10 +106,18 @@ func (f *fuser) pays(large, small *group, l layout) *refusal {
 	w.Bytes = max(w.Bytes-shared, 0)
 	saved := first + second - (cost.Time(w, f.Target) + cost.Time(v, f.Target) - cost.Launch)
 	switch {
+	case losesTiles(large, l, first) || losesTiles(small, l, second):
+		return refuse("no-gain", "a stencil that shared this launch could not be tiled")
 	case saved < 0:
 		return refuse("no-gain", "one launch that suits both would be slower than two")
 	case shared == 0 && saved < worthwhile*min(first, second):
 		return refuse("no-gain", "they share no buffer, and both are so large that a launch costs nothing beside them")
 	}
 	return nil
+}
+
+// losesTiles reports whether a layout ties down a stencil that takes much longer than a launch. Left free, it
+// can share loads across a tile, and compute its producers in place.
+func losesTiles(g *group, l layout, time float64) bool {
+	return time > 3*cost.Launch && g.layout.free() && !l.free() && slices.ContainsFunc(g.geometries, func(own geometry) bool { return own.stencil })
 }

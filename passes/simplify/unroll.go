@@ -1,6 +1,9 @@
 package simplify
 
 import (
+	"slices"
+
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/sight"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
@@ -28,12 +31,23 @@ func (f *folder) loop(v *ir.Value) *ir.Value {
 }
 
 func worthUnrolling(loop *ir.Value) bool {
-	accesses := false
+	accesses, barrier := false, false
 	for v := range ir.Walk(loop.Body) {
 		if sight.DriverDecides(v) {
 			return false
 		}
-		accesses = accesses || v.Op.IsAccess()
+		accesses, barrier = accesses || v.Op.IsAccess(), barrier || pass.IsBarrier(v)
 	}
-	return accesses && loop.Int != 1
+	// The barriers of trips that may not run would each be under a condition, and the time that PoCL takes
+	// to build a kernel doubles with each of those.
+	return accesses && loop.Int != 1 && (!barrier || fixed(loop.Args[0], map[*ir.Value]bool{}))
+}
+
+// fixed reports whether a value is computed from constants alone.
+func fixed(v *ir.Value, seen map[*ir.Value]bool) bool {
+	if v.Op == ir.OpConst || seen[v] {
+		return true
+	}
+	seen[v] = true
+	return (v.Op == ir.OpPhi || v.Op.Pure()) && len(v.Args) > 0 && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !fixed(a, seen) })
 }
