@@ -4,7 +4,6 @@ package ssa
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"github.com/fusec/fusec/internal/bdd"
 	"github.com/fusec/fusec/ir"
@@ -18,7 +17,7 @@ type Builder struct {
 
 	scopes  []*scope
 	scopeOf map[*ir.Value]*scope // values of the outermost scope are left out
-	known   map[key]*ir.Value
+	known   table
 	holders map[bdd.Ref]*ir.Value
 }
 
@@ -29,22 +28,11 @@ type scope struct {
 	closed bool
 }
 
-// A key holds all that decides a pure value.
-type key struct {
-	op    ir.Op
-	typ   ir.Type
-	n     int64
-	mem   *ir.Memory
-	guard *ir.Value
-	args  [3]*ir.Value
-	text  string
-}
-
 // New returns a builder of an empty body.
 func New() *Builder {
 	return &Builder{
 		Logic: NewLogic(), scopes: []*scope{{}},
-		scopeOf: map[*ir.Value]*scope{}, known: map[key]*ir.Value{}, holders: map[bdd.Ref]*ir.Value{},
+		scopeOf: map[*ir.Value]*scope{}, holders: map[bdd.Ref]*ir.Value{},
 	}
 }
 
@@ -193,12 +181,9 @@ func (b *Builder) Visible(v *ir.Value) bool {
 
 // intern returns the one copy of a pure value, placed in the outermost scope that has its operands.
 func (b *Builder) intern(v ir.Value) *ir.Value {
-	k := key{op: v.Op, typ: v.Type, n: v.Int, mem: v.Mem, guard: v.Guard, text: v.Name + v.Sight}
-	for _, a := range v.Args[copy(k.args[:], v.Args):] {
-		k.text += fmt.Sprintf(" %p", a)
-	}
-	if old := b.known[k]; b.Visible(old) {
-		return old
+	known := b.known.find(&v)
+	if b.Visible(*known) {
+		return *known
 	}
 	home := b.scopes[0]
 	for _, a := range v.Args {
@@ -209,8 +194,8 @@ func (b *Builder) intern(v ir.Value) *ir.Value {
 	if v.Op.Guarded() && !SafeDivisor(v.Args[1]) {
 		home = b.current() // outside, the loop's own guard would no longer protect it
 	}
-	b.known[k] = b.place(v, home)
-	return b.known[k]
+	*known = b.place(v, home)
+	return *known
 }
 
 // Loop adds a loop. The function builds its body, and returns the condition for another iteration.
@@ -236,11 +221,12 @@ func (b *Builder) Result(loop, v *ir.Value) *ir.Value {
 	if s := b.scopeOf[v]; s == nil || s.loop != loop {
 		return v
 	}
-	k := key{op: ir.OpResult, args: [3]*ir.Value{v}}
-	if b.known[k] == nil {
-		b.known[k] = b.place(ir.Value{Op: ir.OpResult, Type: v.Type, Args: []*ir.Value{loop, v}, Pos: b.Pos}, b.current())
+	result := ir.Value{Op: ir.OpResult, Type: v.Type, Args: []*ir.Value{loop, v}, Pos: b.Pos}
+	known := b.known.find(&result)
+	if *known == nil {
+		*known = b.place(result, b.current())
 	}
-	return b.known[k]
+	return *known
 }
 
 // Count adds a loop that calls body with an I64 that goes from first, by step, for as long as it is

@@ -54,6 +54,9 @@ func (r *Rewriter) Set(old, v *ir.Value) { r.mapped[old] = v }
 
 // Body visits each value of body.
 func (r *Rewriter) Body(body []*ir.Value) {
+	if len(r.mapped) == 0 {
+		r.mapped = make(map[*ir.Value]*ir.Value, len(body))
+	}
 	for _, v := range body {
 		r.Pos = v.Pos
 		r.mapped[v] = r.Visit(v)
@@ -177,7 +180,7 @@ func (r *Rewriter) Unroll(loop *ir.Value, count int64) {
 
 // Sweep removes the values that no effect needs. It changes body and its loops in place.
 func Sweep(body []*ir.Value) []*ir.Value {
-	live := map[*ir.Value]bool{}
+	live := make(map[*ir.Value]bool, len(body))
 	var work []*ir.Value
 	need := func(v *ir.Value) {
 		if v != nil && !live[v] {

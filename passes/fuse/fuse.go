@@ -205,7 +205,7 @@ func (f *fuser) merge(first, second *group) *refusal {
 	}
 	delete(f.refused, key)
 	f.absorb(large, small)
-	f.Fusions--
+	f.Fusions, small.footprints = f.Fusions-1, nil
 	contract(large, small, after, before)
 	return nil
 }

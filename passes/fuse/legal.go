@@ -43,7 +43,7 @@ type shape struct {
 	writes bool
 	form   unique.Handle[string]
 	// Promises hold between kernels that were recorded alike.
-	geometry geometry
+	geometry unique.Handle[geometry]
 }
 
 func newFootprint() *footprint {
@@ -51,7 +51,7 @@ func newFootprint() *footprint {
 }
 
 func (p *footprint) add(t touch) {
-	key := shape{t.Mem, t.Writes(), t.Shape(), t.member.geometry}
+	key := shape{t.Mem, t.Writes(), t.Shape(), unique.Make(t.member.geometry)}
 	if p.shapes[key] {
 		return
 	}
@@ -116,6 +116,10 @@ func (f *fuser) footprint(g *group, l layout) (*footprint, *refusal) {
 		known.footprint = newFootprint()
 		for _, m := range g.members {
 			p := f.footprintOf(m, l)
+			if len(g.members) == 1 {
+				known.footprint = p
+				break
+			}
 			if p.barriers, known.refusal = f.compare(known.footprint, p, l); known.refusal != nil {
 				break
 			}

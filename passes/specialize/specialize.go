@@ -114,10 +114,13 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 
 // free drops the local size of a kernel whose work-items are independent, and the items that do nothing.
 func (s *specializer) free(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
-	b := ssa.New()
-	pass.Ungrouped(b, pass.Launched(b).Global, r.Local).Rewriter(b, nil).Body(k.Body)
-	k, r.Local = ssa.WithBody(k, b.Finish()), [3]int64{}
-	if r.Global = pass.Active(s.Analyze(k, r), k); r.Items() == 0 {
+	before := r
+	if r.Local = [3]int64{}; r != before {
+		b := ssa.New()
+		pass.Ungrouped(b, pass.Launched(b).Global, before.Local).Rewriter(b, nil).Body(k.Body)
+		k = ssa.WithBody(k, b.Finish())
+	}
+	if r.Global = pass.Active(s.Analyze(k, r), k); r.Items() == 0 || r == before {
 		return k, r
 	}
 	return simplify.Kernel(k, r), r
