@@ -85,6 +85,9 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 		k, r := ungroup(k, r)
 		if o, ok := lanes(k, r, ctx); ok {
 			chosen = o
+		} else if w := work(k, r, ctx); !ctx.Target.GPU && pass.Shares(ctx.Analyze(k, r)) {
+			w.Ops, w.Accesses = w.Ops*scalar/2, w.Accesses*scalar/2 // a CPU's driver vectorizes little of a stencil
+			chosen.time = cost.Time(w, ctx.Target)
 		}
 		if o, ok := tiles(k, r, ctx); ok && (o.time*margin < chosen.time || ctx.Always || ctx.Choice.Rows > 0) {
 			return o

@@ -20,8 +20,12 @@ const (
 	tallest = 32
 	// The code of one tile: more takes long to build, and measured slower, as it outgrows the instruction cache.
 	gpuTileLimit, cpuTileLimit = 2400, 1500
-	// ways is how many rows, a multiple of a page apart, a CPU's nearest cache holds at a time.
-	ways, page = 8, 4096
+	// A core fetches this many rows side by side at its full rate, or fewer if they are a multiple of a page
+	// apart. Past that, the time for a byte was measured to grow with their number.
+	streams, clashingStreams, page = 6, 3, 4096
+	// On a CPU: how much longer scalar code takes, the cells that a vector loop leaves, and the operations that
+	// find a cell of the border.
+	scalar, leftOver, placing = 8, 8, 40
 )
 
 // A tiling is a kernel's interior with a shape of tile.
@@ -110,8 +114,8 @@ func (t tiling) phase() int64 { return pass.RoundUp(t.leader(), t.lanes) - t.lea
 // A sample is the work of one tile.
 type sample struct {
 	ops, accesses, fetched, code, registers float64
-	// clashing is the most rows that it touches that are a multiple of a page apart.
-	clashing float64
+	// streams is the rows that it touches, and clashing the most of them that are a multiple of a page apart.
+	streams, clashing float64
 }
 
 func (t tiling) sample(rows int64, target ir.Target) (s sample) {
@@ -137,7 +141,7 @@ func (t tiling) sample(rows int64, target ir.Target) (s sample) {
 		}
 		set := (x.Offset.Const + near/2) % page / near
 		rowsOf[x.Mem], sets[set] = append(rowsOf[x.Mem], x), sets[set]+1
-		s.fetched, s.clashing = s.fetched+float64(min(omega.Abs(step), 32)), max(s.clashing, sets[set])
+		s.fetched, s.streams, s.clashing = s.fetched+float64(min(omega.Abs(step), 32)), s.streams+1, max(s.clashing, sets[set])
 	}
 	return s
 }
@@ -168,9 +172,10 @@ func (t tiling) bestHeight(untiled cost.Work, ctx *pass.Context) (best float64, 
 			w.Registers = low.registers
 		}
 		if !ctx.Target.GPU {
-			if border *= 8; grown(low.clashing, high.clashing) > ways { // its cells go one at a time
-				w.Fetched, w.Accesses = 4*w.Fetched, 2*w.Accesses
-			}
+			// The cells of the border go one at a time, as do those that a vector loop leaves at the end of a row.
+			slower := 1 + (scalar-1)*min(1, leftOver/float64(t.counts()[0]))
+			w.Ops, w.Accesses, border = w.Ops*slower+border*cells*placing*scalar, w.Accesses*slower, border*scalar
+			w.Fetched *= max(1, grown(low.streams, high.streams)/streams, grown(low.clashing, high.clashing)/clashingStreams)
 		}
 		w.Ops, w.Accesses = w.Ops+border*untiled.Ops, w.Accesses+2*border*untiled.Accesses
 		if time := cost.Time(w, ctx.Target); time < best*0.99 || ctx.Choice.Rows > 0 {
