@@ -221,6 +221,27 @@ func TestUnrollingPutsNoBarrierUnderACondition(t *testing.T) {
 	}
 }
 
+func onCPU(o *Options) {
+	o.Mode, o.Target.GPU, o.Target.CPU, o.Target.ComputeUnits = Auto, false, true, 2
+}
+
+func TestACPUTakesABroadcastByRows(t *testing.T) {
+	r := record(t, `kernel void scale(global const float *a, global const float *s, global float *b) {
+		int i = get_global_id(0); b[i] = a[i] * s[i / 1000]; }`)
+	r.launch("scale", 1000*1000, 0, "a", "s", "b")
+	r.run(onCPU).has(1, "get_global_id(1)").has(0, " / 1000")
+}
+
+func TestACPUDoesNotRecomputeForEachOfFourCells(t *testing.T) {
+	r := record(t, `kernel void pool(global const float *a, global float *b) {
+			int i = get_global_id(0); b[i] = a[4 * i] + a[4 * i + 1] + a[4 * i + 2] + a[4 * i + 3]; }
+		kernel void spread(global const float *a, global float *b) { int i = get_global_id(0); b[i] = a[i / 4] + a[i / 4 + 4096]; }`)
+	r.launch("pool", 1<<20, 0, "a", "t")
+	r.launch("spread", 1<<22, 0, "t", "b")
+	r.run(nil).launches(1)
+	r.run(onCPU).launches(2, "recompute-cost")
+}
+
 func TestStrictDivisionIsExactOnAGPU(t *testing.T) {
 	k, target := record(t, "").kernels[0].Code, gpu
 	target.ExactDivision = true

@@ -110,13 +110,23 @@ func AccessWeight(x *access.Access, a *access.Analysis, target ir.Target) float6
 		return line / word
 	case !ok:
 		step = line / 2
-	case step == 0:
+	case step == 0 && (target.GPU || !moves(x.Offset)):
 		return 1
+	case step == 0: // as x / 2 does, which a CPU takes one lane at a time
+		step = 2 * x.Size
 	}
 	if !target.GPU && step > x.Size { // one lane at a time, and each may miss the cache
 		return float64(8 + min(step, line)/word)
 	}
 	return max(float64(min(max(step, x.Size), line))/word, 1)
+}
+
+// moves reports whether a form may ever differ between neighbours in dimension 0.
+func moves(f affine.Form) bool {
+	return slices.ContainsFunc(f.Terms, func(t affine.Term) bool {
+		id, isID := t.Atom.Tag.(access.ID)
+		return isID && id.Dim == 0 && id.Op != ir.OpGroupID || moves(t.Atom.Of) || moves(t.Atom.Else)
+	})
 }
 
 // plain lists the built-ins that take an instruction or two.

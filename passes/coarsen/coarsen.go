@@ -83,17 +83,36 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 			return chosen
 		}
 		k, r := ungroup(k, r)
-		if o, ok := lanes(k, r, ctx); ok {
+		if !ctx.Target.GPU {
+			chosen = untiled(k, r, ctx)
+		} else if o, ok := lanes(k, r, ctx); ok {
 			chosen = o
-		} else if w := work(k, r, ctx); !ctx.Target.GPU && pass.Shares(ctx.Analyze(k, r)) {
-			w.Ops, w.Accesses = w.Ops*scalar/2, w.Accesses*scalar/2 // a CPU's driver vectorizes little of a stencil
-			chosen.time = cost.Time(w, ctx.Target)
 		}
 		if o, ok := tiles(k, r, ctx); ok && (o.time*margin < chosen.time || ctx.Always || ctx.Choice.Rows > 0) {
 			return o
 		}
 		return chosen
 	})
+}
+
+// untiled is the option of leaving a free kernel's cells to a CPU's driver. One that divides its id by the
+// length of a row is launched by rows, along which its accesses then run or stand still.
+func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
+	time := func(k *ir.Kernel, r ir.Range) float64 {
+		w := work(k, r, ctx)
+		if pass.Shares(ctx.Analyze(k, r)) { // the driver vectorizes little of a stencil
+			w.Ops, w.Accesses = w.Ops*scalar/2, w.Accesses*scalar/2
+		}
+		return cost.Time(w, ctx.Target)
+	}
+	o := option{time: time(k, r)}
+	if o.time < 2*cost.Launch && !ctx.Always {
+		return o
+	}
+	if rows, extent := unflatten(k, r, ctx); rows != k && (ctx.Always || extent.Global[0] >= 4*shortestRow) {
+		return option{time(rows, extent), func() (*ir.Kernel, ir.Range) { return rows, extent }}
+	}
+	return o
 }
 
 func work(k *ir.Kernel, r ir.Range, ctx *pass.Context) cost.Work {

@@ -75,7 +75,7 @@ func widened(k *ir.Kernel, r ir.Range, count int64, ctx *pass.Context) (_ *ir.Ke
 
 // lanes is the option of giving each work-item of a free kernel some neighbours' work.
 func lanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
-	if !ctx.Target.GPU || r.Items()/2 < ctx.Target.ComputeUnits*itemsPerUnit || 2*cost.Code(k.Body) > codeLimit {
+	if r.Items()/2 < ctx.Target.ComputeUnits*itemsPerUnit || 2*cost.Code(k.Body) > codeLimit {
 		return option{}, false
 	}
 	k, r = flatten(k, r)
@@ -111,11 +111,11 @@ func groupLanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
 		return option{}, false
 	}
 	count, least := cmp.Or(ctx.Choice.Lanes, factor(ctx.Analyze(k, r))), min(warp, ctx.Target.ComputeUnits*warp)
-	registers := cost.Registers(k.Body)
-	for ctx.Choice.Lanes == 0 && count > 1 && (r.GroupSize()/count < least || registers*float64(count) > groupRegisters) {
+	registers, enough := cost.Registers(k.Body), ctx.Target.ComputeUnits*itemsPerUnit/2
+	for ctx.Choice.Lanes == 0 && count > 1 && (r.GroupSize()/count < least || r.Items()/count < enough || registers*float64(count) > groupRegisters) {
 		count /= 2
 	}
-	if count < 2 || r.Local[0]%count != 0 || r.Items()/count < ctx.Target.ComputeUnits*itemsPerUnit/2 || int64(cost.Code(k.Body))*count > 3*codeLimit {
+	if count < 2 || r.Local[0]%count != 0 || ctx.Choice.Lanes == 0 && r.Items()/count < enough || int64(cost.Code(k.Body))*count > 3*codeLimit {
 		return option{}, false
 	}
 	wide, whole, ok := widened(k, r, count, ctx)

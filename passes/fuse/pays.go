@@ -49,6 +49,16 @@ func (l *load) absorb(small load) {
 	}
 }
 
+// enclosed returns the bytes of the internal buffers that only two groups use, and both. They need not move at all.
+func (f *fuser) enclosed(large, small *group) (bytes float64) {
+	for b, touched := range small.load.touched {
+		if b.Internal && large.needs.users[b]+small.needs.users[b] == f.users[b] {
+			bytes += min(touched, large.load.touched[b])
+		}
+	}
+	return bytes
+}
+
 // work returns the work of a group in a layout.
 func (f *fuser) work(g *group, l layout) cost.Work {
 	const wide, scattered = 16, 8
@@ -103,7 +113,7 @@ func (f *fuser) pays(large, small *group, l layout) *refusal {
 	if w.Bytes > v.Bytes {
 		w, v = v, w
 	}
-	w.Bytes = max(w.Bytes-shared, 0)
+	w.Bytes, v.Bytes = max(w.Bytes-shared, 0), max(v.Bytes-f.enclosed(large, small), 0)
 	saved := first + second - (cost.Time(w, f.Target) + cost.Time(v, f.Target) - cost.Launch)
 	switch {
 	case losesTiles(large, l, first) || losesTiles(small, l, second):
