@@ -191,10 +191,37 @@ func TestAFoldedKernelSharesTheLoop(t *testing.T) {
 	r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(2, "no-gain")
 }
 
+func TestOnlyALoopsLastTripHasGuards(t *testing.T) {
+	r := record(t, stridedSum)
+	r.launch("inc", 1000003, 0, "a", "b")
+	r.launch("sum", 4096, 64, "b", "c", 1000003)
+	_, rest, _ := strings.Cut(r.run(nil).launches(1).code, "for (;;)")
+	if loop, _, _ := strings.Cut(rest, "break"); strings.Count(loop, "global any_float") != 2 || strings.Count(loop, "if (") != 1 {
+		t.Errorf("want a wide load and a wide store, with no guard, in\n%s", loop)
+	}
+}
+
+func TestAFewLongRowsAreNotFolded(t *testing.T) {
+	for rows, launches := range map[int]int{32: 2, 4096: 1} {
+		r := record(t, `kernel void top(global const float *a, global float *b, int cols) {
+			local float part[64];
+			float x = 0;
+			for (int c = get_local_id(0); c < cols; c += 64) x = fmax(x, a[get_group_id(0) * cols + c]);
+			part[get_local_id(0)] = x;
+			barrier(CLK_LOCAL_MEM_FENCE);
+			if (get_local_id(0) == 0) b[get_group_id(0)] = fmax(part[0], part[63]); }`)
+		r.launch("inc", 1<<22, 0, "a", "b")
+		r.launch("top", int64(rows)*64, 64, "b", "c", 1<<22/rows)
+		r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(launches)
+	}
+}
+
 func TestAStencilIsTiledRatherThanFolded(t *testing.T) {
 	r := record(t, stridedSum+`kernel void blur(global const float *a, global float *b) {
 		int i = get_global_id(0);
-		b[i] = a[max(i - 2048, 0)] + a[i] + a[min(i + 2048, (1 << 22) - 1)]; }`)
+		float s = 0;
+		for (int k = -6; k <= 6; k++) s += a[clamp(i + k * 2048, 0, (1 << 22) - 1)];
+		b[i] = s; }`)
 	r.launch("inc", 1<<22, 0, "a", "t")
 	r.launch("blur", 1<<22, 0, "t", "b")
 	r.launch("sum", 1<<18, 64, "b", "c", 1<<22)

@@ -43,16 +43,29 @@ func Of(k *ir.Kernel, r ir.Range, a *access.Analysis, target ir.Target) Work {
 	for _, x := range a.Accesses() {
 		accesses[x.Value] = x
 	}
+	started := map[*ir.Memory]float64{}
 	Visit(k.Body, a, func(v *ir.Value, times float64) {
+		if v.Op == ir.OpLoad {
+			started[v.Mem] += Overlapping(times) * float64(v.Type.Size())
+		}
 		if w.Ops += times * w.Items * Weight(v, target); accesses[v] != nil {
 			w.Accesses += times * w.Items * AccessWeight(accesses[v], a, target)
 		}
 	})
 	for _, moved := range Traffic(k, r, a) {
-		w.Bytes, w.Pending = w.Bytes+moved.Read+moved.Written, w.Pending+moved.Read/w.Items
+		w.Bytes, w.Pending = w.Bytes+moved.Read+moved.Written, w.Pending+min(moved.Read/w.Items, started[moved.Mem])
 	}
-	w.Pending = min(max(w.Pending, w.Bytes/w.Items/2), 64)
+	w.Pending = min(max(w.Pending, min(w.Bytes/w.Items/2, 16)), 64)
 	return w
+}
+
+// Overlapping returns for how many of a loop's trips a work-item can wait at a time: all if it is short enough
+// to be unrolled, and else the four that a driver puts in a row.
+func Overlapping(trips float64) float64 {
+	if trips <= 32 {
+		return trips
+	}
+	return 4
 }
 
 // Moved is the bytes of one buffer that a launch reads and writes.

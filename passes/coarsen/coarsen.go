@@ -36,7 +36,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		if ctx.Target.CPU && pass.Bound(n.Kernel) { // its compiler would not vectorize a loop that has vectors
 			return false
 		}
-		n.Kernel = widen(n.Kernel, ctx.Analyze(n.Kernel, n.Range))
+		k := peeled(n.Kernel, n.Range, ctx)
+		n.Kernel = widen(k, ctx.Analyze(k, n.Range))
 		return false
 	})
 	return nil

@@ -51,6 +51,7 @@ func interleaves(k *ir.Kernel, varying map[*ir.Value]bool) bool {
 
 // widened returns k with each work-item doing the work of some neighbours, if their accesses then join.
 func widened(k *ir.Kernel, r ir.Range, count int64, ctx *pass.Context) (_ *ir.Kernel, whole ir.Range, ok bool) {
+	k = peeled(k, r, ctx)
 	varying := alongRows(k)
 	if padded := pass.PadAll(k, ctx.Analyze(k, r), func(loop *ir.Value) bool { return varying[loop] }); padded != k {
 		k, varying = padded, alongRows(padded)

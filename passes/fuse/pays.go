@@ -68,7 +68,7 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 		trips = max(trips, l.trips(own))
 	}
 	w.Ops += max(items-w.Items, 0) * (2 + g.load.barriers)
-	w.Items, w.Pending = min(w.Items, items), min(w.Pending*float64(trips), 4*wide)
+	w.Items, w.Pending = min(w.Items, items), min(w.Pending*cost.Overlapping(float64(trips)), 4*wide)
 	if l.free() { // it will be coarsened
 		w.Pending = max(w.Pending, wide)
 	}
@@ -116,7 +116,7 @@ func (f *fuser) pays(large, small *group, l layout) *refusal {
 	w.Bytes, v.Bytes = max(w.Bytes-shared, 0), max(v.Bytes-f.enclosed(large, small), 0)
 	saved := first + second - (cost.Time(w, f.Target) + cost.Time(v, f.Target) - cost.Launch)
 	switch {
-	case losesTiles(large, l, first) || losesTiles(small, l, second):
+	case f.losesTiles(large, l, first) || f.losesTiles(small, l, second):
 		return refuse("no-gain", "a stencil that shared this launch could not be tiled")
 	case saved < 0:
 		return refuse("no-gain", "one launch that suits both would be slower than two")
@@ -128,6 +128,11 @@ func (f *fuser) pays(large, small *group, l layout) *refusal {
 
 // losesTiles reports whether a layout ties down a stencil that takes much longer than a launch. Left free, it
 // can share loads across a tile, and compute its producers in place.
-func losesTiles(g *group, l layout, time float64) bool {
+// On a GPU, one with few loads runs at the speed of memory either way.
+func (f *fuser) losesTiles(g *group, l layout, time float64) bool {
+	const fewAccesses = 10
+	if f.Target.GPU && g.load.Accesses <= fewAccesses*g.load.Items {
+		return false
+	}
 	return time > 3*cost.Launch && g.layout.free() && !l.free() && slices.ContainsFunc(g.geometries, func(own geometry) bool { return own.stencil })
 }

@@ -12,13 +12,18 @@ import (
 // A short loop that accesses memory is unrolled: each access then has an offset of its own, which lets
 // stores be forwarded and private arrays become registers. Other loops are left to the driver.
 const (
-	tripLimit   = 34   // a loop of 32 runs its body once more, for the test that fails
-	unrollLimit = 1500 // operations in one unrolled loop
-	growthLimit = 6000 // operations in a kernel, past which nothing more is unrolled
+	tripLimit        = 34   // a loop of 32 runs its body once more, for the test that fails
+	privateTripLimit = 66   // an array that is left in memory costs as much as the buffer that it stands for
+	unrollLimit      = 1500 // operations in one unrolled loop
+	growthLimit      = 6000 // operations in a kernel, past which nothing more is unrolled
 )
 
 func (f *folder) loop(v *ir.Value) *ir.Value {
-	trips, ok := f.analysis.Trips(v, tripLimit)
+	limit := int64(tripLimit)
+	if slices.ContainsFunc(v.Body, func(x *ir.Value) bool { return x.Op.IsAccess() && x.Space() == ir.Private }) {
+		limit = privateTripLimit
+	}
+	trips, ok := f.analysis.Trips(v, limit)
 	size := int(trips) * ssa.Size(v.Body)
 	if !ok || trips > 1 && (size > min(unrollLimit, f.room) || !worthUnrolling(v)) {
 		return f.Copy(v)
