@@ -201,19 +201,28 @@ func TestOnlyALoopsLastTripHasGuards(t *testing.T) {
 	}
 }
 
-func TestAFewLongRowsAreNotFolded(t *testing.T) {
-	for rows, launches := range map[int]int{32: 2, 4096: 1} {
-		r := record(t, `kernel void top(global const float *a, global float *b, int cols) {
+const rowTop = `kernel void top(global const float *a, global float *b, int cols) {
 			local float part[64];
 			float x = 0;
 			for (int c = get_local_id(0); c < cols; c += 64) x = fmax(x, a[get_group_id(0) * cols + c]);
 			part[get_local_id(0)] = x;
 			barrier(CLK_LOCAL_MEM_FENCE);
-			if (get_local_id(0) == 0) b[get_group_id(0)] = fmax(part[0], part[63]); }`)
-		r.launch("inc", 1<<22, 0, "a", "b")
-		r.launch("top", int64(rows)*64, 64, "b", "c", 1<<22/rows)
-		r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(launches)
+			if (get_local_id(0) == 0) b[get_group_id(0)] = fmax(part[0], part[63]); }`
+
+func TestLongRowsAreFoldedIfManyAndAligned(t *testing.T) {
+	for _, c := range []struct{ rows, cols, units, launches int }{{32, 1 << 17, 132, 2}, {4096, 1024, 132, 1}, {256, 16000, 4, 1}, {256, 16001, 4, 2}} {
+		r := record(t, rowTop)
+		r.launch("inc", int64(c.rows*c.cols), 0, "a", "b")
+		r.launch("top", int64(c.rows)*64, 64, "b", "c", c.cols)
+		r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, int64(c.units) }).launches(c.launches)
 	}
+}
+
+func TestRowsOfOddLengthShareALoop(t *testing.T) {
+	r := record(t, rowTop)
+	r.launch("inc", 256*16001, 0, "a", "b")
+	r.launch("top", 256*64, 64, "b", "c", 16001)
+	r.run(nil).launches(1).has(1, "for (;;)").has(0, "CLK_GLOBAL_MEM_FENCE")
 }
 
 func TestAStencilIsTiledRatherThanFolded(t *testing.T) {

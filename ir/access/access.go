@@ -237,7 +237,12 @@ func (p pair) scope(x, y *Analysis) Scope {
 		return Item
 	}
 	if x.extent.GroupSize() > 0 && y.extent.GroupSize() > 0 {
-		answer = p.differ(x.Group, y.Group)
+		unsure := answer == omega.Maybe
+		// Told that the groups are one, the solver no longer has a long row's length to eliminate.
+		if answer = p.differ(x.Group, y.Group); answer == omega.No && unsure &&
+			p.possible(p.space.And(p.same(x.Group, y.Group), p.space.Not(p.same(x.Global, y.Global)))) == omega.No {
+			return Item
+		}
 	}
 	return [...]Scope{omega.No: Group, omega.Maybe: Unknown, omega.Yes: Across}[answer]
 }

@@ -61,7 +61,7 @@ func (f *fuser) enclosed(large, small *group) (bytes float64) {
 
 // work returns the work of a group in a layout.
 func (f *fuser) work(g *group, l layout) cost.Work {
-	const wide, scattered = 16, 8
+	const wide, scattered, inRegisters, wideItems = 16, 8, 64, 2048
 	w, items := g.load.Work, float64(l.extent.Items())
 	trips := int64(1)
 	for _, own := range g.geometries {
@@ -71,6 +71,12 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 	w.Items, w.Pending = min(w.Items, items), min(w.Pending*cost.Overlapping(float64(trips)), 4*wide)
 	if l.free() { // it will be coarsened
 		w.Pending = max(w.Pending, wide)
+	}
+	// Rows too long for registers reach the speed of memory only in wide accesses; else they measured 0.55 of it.
+	if f.Target.GPU && trips > inRegisters && l.fold.teams > 1 && (w.Items < float64(f.Target.ComputeUnits*wideItems) || slices.ContainsFunc(g.geometries, func(own geometry) bool {
+		return l.folds(own) && l.fold.row(own.extent.Items())%4 != 0
+	})) {
+		w.Bytes /= 0.55
 	}
 	// On a CPU, work-items that were free lose their long vector loops to a work-group, and its idle ones are not skipped.
 	if !f.Target.GPU && l.fold.team == 0 && l.extent.GroupSize() > 0 && slices.ContainsFunc(g.geometries, func(own geometry) bool { return !own.bound() }) {
