@@ -268,6 +268,16 @@ func TestACPUTakesABroadcastByRows(t *testing.T) {
 	r.run(onCPU).has(1, "get_global_id(1)").has(0, " / 1000")
 }
 
+func TestACPUKeepsItsCoresBusy(t *testing.T) {
+	r := record(t, `kernel void pairs(global const float *a, global float *b) {
+		int i = get_global_id(0);
+		float s = 0;
+		for (int k = 0; k < 512; k++) s += a[k * 1024 + i] * a[k * 1024 + i + 1];
+		b[i] = s; }`)
+	r.launch("pairs", 512, 0, "a", "b")
+	r.run(onCPU).has(0, "kernel void")
+}
+
 func TestACPUDoesNotRecomputeForEachOfFourCells(t *testing.T) {
 	r := record(t, `kernel void pool(global const float *a, global float *b) {
 			int i = get_global_id(0); b[i] = a[4 * i] + a[4 * i + 1] + a[4 * i + 2] + a[4 * i + 3]; }

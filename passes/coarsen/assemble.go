@@ -14,7 +14,7 @@ const (
 	tileGroup = 128
 	// side is that of a square of tiles, in which accesses along rows and down columns both fill lines of the cache.
 	side = 16
-	// On a CPU, a work-item runs along this many tiles, or cells of the border.
+	// On a CPU, a work-item runs along up to this many tiles, or cells of the border.
 	tileRun, borderRun = 4096, 256
 )
 
@@ -38,7 +38,7 @@ func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
 		a.code = widen(a.code, access.Analyze(a.code, ir.Range{Dims: 3, Global: t.counts()}))
 		items = a.forGPU(group)
 	} else {
-		items = a.forCPU()
+		items = a.forCPU(t.stretch(target))
 	}
 	r := ir.Linear(pass.RoundUp(items, group))
 	r.Local = [3]int64{group, 1, 1}
@@ -76,8 +76,14 @@ func (a *assembler) forGPU(group int64) int64 {
 	return border + size
 }
 
+// stretch returns how many tiles a CPU's work-item runs along: few enough for each core to get several runs.
+func (t tiling) stretch(target ir.Target) int64 {
+	each := box{size: t.counts()}.cells() / (4 * max(target.ComputeUnits, 1))
+	return min(pass.RoundUp(each+1, borderRun), tileRun)
+}
+
 // forCPU gives each run of them a work-item, and returns their number.
-func (a *assembler) forCPU() int64 {
+func (a *assembler) forCPU(stretch int64) int64 {
 	// along adds a loop over one run of a row of things.
 	along := func(run, guard *ir.Value, length, each int64, body func(i, guard *ir.Value)) {
 		start := a.With(ir.OpMul, run, each)
@@ -92,9 +98,9 @@ func (a *assembler) forCPU() int64 {
 		})
 	}
 	runs, index := box{size: a.counts()}, a.With(ir.OpSub, a.item, border)
-	runs.size[0] = pass.RoundUp(runs.size[0], tileRun) / tileRun
+	runs.size[0] = pass.RoundUp(runs.size[0], stretch) / stretch
 	ids := pass.Unflatten(a.Builder, index, runs.size)
-	along(ids[0], a.Below(index, runs.cells()), a.counts()[0], tileRun, func(i, guard *ir.Value) {
+	along(ids[0], a.Below(index, runs.cells()), a.counts()[0], stretch, func(i, guard *ir.Value) {
 		a.run(a.code, [3]*ir.Value{i, ids[1], ids[2]}, guard)
 	})
 	return border + runs.cells()

@@ -101,7 +101,8 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 	time := func(k *ir.Kernel, r ir.Range) float64 {
 		w := work(k, r, ctx)
-		if pass.Shares(ctx.Analyze(k, r)) { // the driver vectorizes little of a stencil
+		// The driver vectorizes little of a stencil. It would all of a tile, unless that has a loop.
+		if pass.Shares(ctx.Analyze(k, r)) && !k.Any(func(v *ir.Value) bool { return v.Op == ir.OpLoop }) {
 			w.Ops, w.Accesses = w.Ops*scalar/2, w.Accesses*scalar/2
 		}
 		return cost.Time(w, ctx.Target)

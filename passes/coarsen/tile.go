@@ -175,6 +175,7 @@ func (t tiling) bestHeight(untiled cost.Work, ctx *pass.Context) (best float64, 
 			// The cells of the border go one at a time, as do those that a vector loop leaves at the end of a row.
 			slower := 1 + (scalar-1)*min(1, leftOver/float64(t.counts()[0]))
 			w.Ops, w.Accesses, border = w.Ops*slower+border*cells*placing*scalar, w.Accesses*slower, border*scalar
+			w.Items = count / float64(t.counts()[0]) * math.Ceil(float64(t.counts()[0])/float64(t.stretch(ctx.Target)))
 			w.Fetched *= max(1, grown(low.streams, high.streams)/streams, grown(low.clashing, high.clashing)/clashingStreams)
 		}
 		w.Ops, w.Accesses = w.Ops+border*untiled.Ops, w.Accesses+2*border*untiled.Accesses
