@@ -35,11 +35,6 @@ func (c *Command) capture(p param, value any) (ir.Arg, error) {
 			return ir.Arg{}, errors.New("local memory must have at least one byte")
 		}
 		return ir.Arg{Kind: ir.LocalArg, Size: int64(v)}, nil
-	case laidOut:
-		if p.isPointer() || p.Space != ir.Private || int64(len(v)) != p.resolved.Size {
-			return ir.Arg{}, fmt.Errorf("it cannot take a value of %d bytes", len(v))
-		}
-		return ir.Arg{Bytes: v}, nil
 	case *Image:
 		if v == nil || !p.isImage() {
 			return ir.Arg{}, errors.New("an image is only for an image parameter")

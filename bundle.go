@@ -92,9 +92,6 @@ func (l *bundleLoader) allocate(ctx context.Context, m bundle.Buffer) error {
 	return p.Write(unordered(ctx, nil), bytes.Repeat(m.Contents, int(m.Bytes)/len(m.Contents)))
 }
 
-// A laidOut argument is the bytes that a parameter takes.
-type laidOut []byte
-
 func (l *bundleLoader) command(launch bundle.Launch) Command {
 	pointer := func(i int) Ptr[byte] { return l.memory[launch.Args[i].Buffer].Add(int(launch.Args[i].Offset)) }
 	switch launch.Kind {
@@ -110,7 +107,7 @@ func (l *bundleLoader) command(launch bundle.Launch) Command {
 		case a.Buffer != "":
 			return pointer(i)
 		case len(a.Value) > 0:
-			return laidOut(a.Value)
+			return Raw(a.Value)
 		case a.Local != 0:
 			return Local(a.Local)
 		}

@@ -29,7 +29,7 @@ func TestABundleHasTheValuesOfItsMoment(t *testing.T) {
 
 	allocated := r.device.Allocated()
 	_, _, err = r.device.LoadBundle(t.Context(), bytes.Replace(data, []byte(`"value": "`), []byte(`"value": "00`), 1))
-	if r.fails(err, fusec.ErrInvalid, "cannot take a value of 5 bytes"); r.device.Allocated() != allocated {
+	if r.fails(err, fusec.ErrInvalid, "it needs 4 bytes, and has 5"); r.device.Allocated() != allocated {
 		t.Error("a bundle that was refused has kept memory")
 	}
 }
