@@ -61,6 +61,8 @@ func TestADescribedDeviceRunsNothing(t *testing.T) {
 	if report := x.Report(); report.Launches != 1 || remark(report, "not-tuned") == "" || d.Allocated() != 0 {
 		t.Errorf("%d bytes are allocated; %+v", d.Allocated(), report)
 	}
+	oneArgument := r.finalize(r.record(fusec.Launch(r.kernel("fours"), fusec.Items(n), r.y)))
+	r.launches(oneArgument.Report(), 1)
 	r.fails(second(r.queue.Submit(x)), fusec.ErrInvalid, "only described")
 	r.fails(second(r.queue.Enqueue(r.axpb(r.x, r.y, 1, 1))), fusec.ErrInvalid, "only described")
 	r.fails(r.x.Map(t.Context(), 1, func([]float32) {}), fusec.ErrInvalid, "only described")

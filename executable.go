@@ -84,7 +84,7 @@ func (b *binding) step(l *launch) runtime.Step {
 			step.Args[i].Bytes = b.version.slots[a.Slot-1].arg.Bytes
 		}
 	}
-	if l.kernel == nil {
+	if l.unit == nil {
 		step.To = runtime.Place{Memory: step.Args[0].Memory, Offset: l.args[0].Offset}
 		step.From, step.Pattern = runtime.Place{Memory: step.Args[1].Memory, Offset: l.args[1].Offset}, step.Args[1].Bytes
 	}
