@@ -62,9 +62,17 @@ func (p *Program) newKernel(name string) (*Kernel, error) {
 	return k, err
 }
 
-// localBytes returns how much of the device's local memory a kernel takes. A driver may count a few bytes
-// of its own, for which it also has room.
-func localBytes(limits runtime.Limits) int64 { return limits.LocalBytes &^ 15 }
+// holds reports whether the device's local memory is enough for a kernel and the bytes of its local arguments.
+// NVIDIA's driver counts a byte of its own, padded to the alignment of the kernel's arrays. That takes room
+// only if there are such arguments.
+func (d *Device) holds(limits runtime.Limits, arguments int64) bool {
+	const widestAlignment = 128 // that of a double16
+	room := d.Info().LocalBytes
+	if arguments == 0 && d.Info().GPU {
+		room += widestAlignment
+	}
+	return limits.LocalBytes+arguments <= room
+}
 
 // Name returns the kernel's name.
 func (k *Kernel) Name() string { return k.code.Name }

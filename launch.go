@@ -46,7 +46,7 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 		c.err = fmt.Errorf("it takes %d arguments, and has %d", len(k.params), len(args))
 		return c
 	}
-	local, limit := localBytes(k.limits), k.program.device.Info().LocalBytes
+	local, limit := int64(0), k.program.device.Info().LocalBytes
 	for i, p := range k.params {
 		value := args[i]
 		if d, ok := value.(interface{ identity() *dynamic }); ok && d.identity() != nil {
@@ -71,7 +71,7 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 		a, _ := c.pointTo(pointer{allocation: k.program.variables[hidden.Name]}, 0)
 		c.node.Args = append(c.node.Args, a)
 	}
-	if c.node.Range, c.err = k.extent(r); c.err == nil && local > limit {
+	if c.node.Range, c.err = k.extent(r); c.err == nil && !k.program.device.holds(k.limits, local) {
 		c.err = fmt.Errorf("it needs more than the device's %d bytes of local memory", limit)
 	}
 	return c

@@ -1,11 +1,13 @@
 package fusec_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/ir"
 )
 
 func (r *rig) build(text string) *fusec.Program {
@@ -25,6 +27,42 @@ func TestSharedMemory(t *testing.T) {
 		}))
 		r.fails(second(r.x.Address()), fusec.ErrInvalid, "has no address")
 	})
+}
+
+func TestAKernelMayFillLocalMemory(t *testing.T) {
+	const source = `kernel void fill(global const float *x, global float *y) {
+		local float own[%d] __attribute__((aligned(%d)));
+		int l = get_local_id(0), top = sizeof own / sizeof *own - 1;
+		own[top - l] = x[get_global_id(0)];
+		barrier(CLK_LOCAL_MEM_FENCE);
+		y[get_global_id(0)] = 6 * own[top - (int)x[l]] + 1;
+	}`
+	bothWays(t, func(r *rig, mode fusec.Option, _ func(int, int) int) {
+		all := int(r.device.Info().LocalBytes)
+		for _, align := range []int{4, 16, 128} {
+			k := get(r.build(fmt.Sprintf(source, all/4, align)).Kernel("fill"))(r)
+			report := r.run(r.record(fusec.Fill(r.y, 0, n), fusec.Launch(k, fusec.Items(n).In(8), r.x, r.y)), mode)
+			r.expect(r.y, sixTimesPlusOne)
+			if i := slices.IndexFunc(report.Remarks, func(m ir.Remark) bool { return m.Code == "rejected" }); i >= 0 {
+				r.Error(report.Remarks[i].Message)
+			}
+		}
+	})
+}
+
+// A driver may keep a few bytes for itself, so the last sizes may be refused; but then before anything runs.
+func TestALocalArgumentRunsOrIsRefusedAtOnce(t *testing.T) {
+	r := newRig(t)
+	all := int(r.device.Info().LocalBytes)
+	for _, size := range []int{all - 16, all - 4, all, all + 4} {
+		done, err := r.queue.Enqueue(fusec.Launch(r.kernel("staged"), fusec.Items(1), r.y, fusec.Local(size)))
+		if size > all || size > all-16 && err != nil {
+			r.fails(err, fusec.ErrInvalid, "bytes of local memory")
+			continue
+		}
+		r.ok(err)
+		r.ok(done.Wait(t.Context()))
+	}
 }
 
 func TestPointersInMemory(t *testing.T) {

@@ -287,7 +287,7 @@ func (p *planner) makeKernel(l *launch) (err error) {
 		p.strays = append(p.strays, l.kernel)
 	}
 	limits, err := l.kernel.Limits()
-	if l.unit.user == nil && localBytes(limits) > p.device.Info().LocalBytes {
+	if l.unit.user == nil && !p.device.holds(limits, 0) {
 		return cmp.Or(err, errors.New("it needs more local memory than the device has"))
 	}
 	return err
