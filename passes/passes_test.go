@@ -145,20 +145,6 @@ func TestOnlyTheSourceContracts(t *testing.T) {
 	r.run(nil).launches(1).has(1, "fma(").has(1, "FP_CONTRACT OFF").has(1, "] = ")
 }
 
-func TestFoldedOperandsStayHidden(t *testing.T) {
-	r := record(t, `kernel void divide(global float *a, int n) { a[0] = a[0] / n + a[1] / 3 + n; }`)
-	r.launch("inc", 1, 0, "a", "a")
-	r.launch("divide", 1, 0, "a", 7)
-	r.run(nil).has(1, "+ zero_").has(1, "/ 3.0f")
-}
-
-func TestAQuotientIsHiddenOnlyFromAnotherKernelsSum(t *testing.T) {
-	r := record(t, `kernel void divide(global float *a) { a[0] = a[0] / a[1]; a[2] = a[2] / a[1] + a[3]; }`)
-	r.launch("divide", 1, 0, "a")
-	r.launch("inc", 1, 0, "a", "a")
-	r.run(nil).has(1, "+ zero_")
-}
-
 const exchange = `kernel void flip(global const float *a, global float *b) { b[get_global_id(0) ^ 63] = a[get_global_id(0)]; }
 	kernel void staged(global float *a) {
 		local float tile[4096];

@@ -22,26 +22,6 @@ const (
 	nothing   = '3'
 )
 
-// A driver may divide by multiplying, and then contract that product with a sum, even with contraction off.
-// So a sum's Sight says instead, of each operand, whether it is to be hidden should it become a quotient.
-const (
-	apart = 'a'
-	asIs  = '-'
-)
-
-func isSum(v *ir.Value) bool { return v.Op == ir.OpFAdd || v.Op == ir.OpFSub || v.Op == ir.OpMulAdd }
-
-// mayBeProduct reports whether the driver may compute v by a multiplication that the code does not show.
-func mayBeProduct(v *ir.Value) bool {
-	for v.Op == ir.OpFNeg || v.Op == ir.OpPart {
-		v = v.Args[0]
-	}
-	direct := func(v *ir.Value) bool {
-		return v.Op == ir.OpFDiv || v.Op == ir.OpCall && !slices.Contains(exact, v.Callee())
-	}
-	return direct(v) || v.Op == ir.OpSelect && slices.ContainsFunc(v.Args[1:], direct)
-}
-
 func hasLevels(v *ir.Value) bool { return v.Sight != "" && v.Sight[0] != apart && v.Sight[0] != asIs }
 
 // exact lists the built-ins whose result is the same however it is computed.
@@ -67,10 +47,10 @@ func sensitive(v *ir.Value, relaxed bool) bool {
 }
 
 // needsHiding reports whether an operand of v that has become plainer could change v's result.
-func needsHiding(v *ir.Value, i int) bool {
+func (l *levels) needsHiding(v *ir.Value, i int) bool {
 	switch x := v.Args[i]; {
 	case v.Sight[i] == apart:
-		return mayBeProduct(x)
+		return l.merges(v, i)
 	case v.Op >= ir.OpDivS && v.Op <= ir.OpRemU:
 		return i == 1 && x.Op == ir.OpConst && !ssa.SafeDivisor(x)
 	case v.Op != ir.OpCall && x.Type.IsInt():
@@ -149,7 +129,7 @@ func Mark(k *ir.Kernel, relaxed bool) *ir.Kernel {
 	marked := func(v *ir.Value) bool { return hasLevels(v) || sensitive(v, relaxed) }
 	l := measure(k, marked)
 	return ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
-		if old.Sight != "" || !marked(old) && !isSum(old) {
+		if old.Sight != "" || !marked(old) && !mayMerge(old) {
 			return r.Copy(old)
 		}
 		v := r.Draft(old)
@@ -157,7 +137,7 @@ func Mark(k *ir.Kernel, relaxed bool) *ir.Kernel {
 			switch {
 			case marked(old):
 				v.Sight += string(l.of(a))
-			case mayBeProduct(a) || old.Op == ir.OpMulAdd && i < 2:
+			case l.merges(old, i):
 				v.Sight += string(asIs)
 			default:
 				v.Sight += string(apart)
@@ -192,7 +172,12 @@ func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
 			mark(a)
 		}
 	}
-	saw := func(v *ir.Value, i int) bool { return hasLevels(v) && v.Sight[i] <= sometimes }
+	saw := func(v *ir.Value, i int) bool {
+		if hasLevels(v) {
+			return v.Sight[i] <= sometimes
+		}
+		return v.Sight != "" && isFactor(v, i) && v.Sight[1-i] == asIs
+	}
 	for v := range ir.Walk(k.Body) {
 		for i, a := range v.Args {
 			if saw(v, i) {
@@ -213,7 +198,7 @@ func Hide(k *ir.Kernel) *ir.Kernel {
 		}
 		v := r.Draft(old)
 		for i, x := range v.Args {
-			if l.of(old.Args[i]) < old.Sight[i] && needsHiding(old, i) {
+			if l.of(old.Args[i]) < old.Sight[i] && l.needsHiding(old, i) {
 				zero := r.Emit(ir.Value{Op: ir.OpParam, Type: ir.I32, Int: int64(len(k.Params))})
 				bits := ir.Int(x.Type.Size())
 				sum := r.Binary(ir.OpAdd, r.Part(bits, x, 0), r.Resize(bits, zero, true))
