@@ -9,7 +9,7 @@ import (
 
 // Binary returns the program in the driver's own form, or nil if the driver gives none.
 func (p *Program) Binary() []byte {
-	defer cl.RestoreSignals()
+	defer cl.GuardSignals()()
 	q := about(cl.GetProgramInfo, p.handle)
 	sizes := ask[uintptr](q, cl.ProgramBinarySizes)
 	if q.err != nil || len(sizes) != 1 || sizes[0] == 0 {

@@ -21,7 +21,7 @@ type Context struct {
 
 // Open makes a context for the device.
 func (d Device) Open() (*Context, error) {
-	defer cl.RestoreSignals()
+	defer cl.GuardSignals()()
 	if d.Platform == "Oclgrind" { // it corrupts its memory if two programs are built at once
 		cl.Serialize()
 	}

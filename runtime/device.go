@@ -86,7 +86,7 @@ func Devices() ([]Device, error) {
 	if err := cl.Load(); err != nil {
 		return nil, err
 	}
-	defer cl.RestoreSignals()
+	defer cl.GuardSignals()()
 	platforms, err := handles(func(count uintptr, into *cl.Handle, found *uint32) error {
 		return cl.GetPlatformIDs.Call(count, uintptr(unsafe.Pointer(into)), uintptr(unsafe.Pointer(found)))
 	}, cl.PlatformNotFound)

@@ -62,7 +62,7 @@ func (c *Context) BuildFrom(binary []byte, source, options string) (*Program, er
 func (p *Program) Refused() bool { return p.refused }
 
 func (p *Program) build(binary []byte) (err error) {
-	defer cl.RestoreSignals()
+	defer cl.GuardSignals()()
 	if len(binary) > 0 {
 		if p.refused = !p.load(binary); !p.refused {
 			return nil

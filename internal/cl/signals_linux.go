@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -28,8 +29,21 @@ func rememberSignals() {
 	}
 }
 
-// RestoreSignals puts back the handlers that a driver has replaced.
-func RestoreSignals() {
+// GuardSignals goes before a call in which a driver may start up or compile, and done after it. The threads and
+// processes that the driver starts meanwhile never get an interrupt: PoCL aborts if Ctrl-C reaches its linker.
+func GuardSignals() (done func()) {
+	var interrupt, before unix.Sigset_t
+	interrupt.Val[0] = 1 << (unix.SIGINT - 1)
+	runtime.LockOSThread()
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &interrupt, &before) // it fails only for a wrong argument
+	return func() {
+		restoreHandlers()
+		_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
+		runtime.UnlockOSThread()
+	}
+}
+
+func restoreHandlers() {
 	goHandler := actions[unix.SIGSEGV][0]
 	for signal := 1; signal < len(actions); signal++ {
 		var now action

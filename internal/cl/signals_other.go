@@ -4,5 +4,5 @@ package cl
 
 func rememberSignals() {}
 
-// RestoreSignals puts back the handlers that a driver has replaced. Only Linux is known to need it.
-func RestoreSignals() {}
+// GuardSignals keeps a driver from interfering with signals until done is called. Only Linux is known to need it.
+func GuardSignals() (done func()) { return func() {} }
