@@ -118,13 +118,7 @@ func newPlan(ctx context.Context, d *Device, s *snapshot, strict bool) (*plan, e
 		numbers: s.numbers, programs: s.programs, device: d, strict: strict,
 		byKey: map[unitKey]*unit{}, generated: map[generation]codegen.Program{},
 	}
-	err := s.graph.Sort()
-	for i, step := range []func() error{p.findStages, func() error { return p.buildAll(ctx) }, p.makeKernels} {
-		if err == nil && (i == 0 || !d.described) {
-			err = step()
-		}
-	}
-	if err != nil {
+	if err := p.assemble(ctx); err != nil {
 		p.release()
 		return nil, err
 	}
@@ -132,6 +126,20 @@ func newPlan(ctx context.Context, d *Device, s *snapshot, strict bool) (*plan, e
 	p.listing = p.text.String()
 	made := new(p.plan)
 	return made, d.adopt(made)
+}
+
+// assemble finds the stages, and has the driver build their kernels if there is one.
+func (p *planner) assemble(ctx context.Context) error {
+	if err := p.graph.Sort(); err != nil {
+		return err
+	}
+	if err := p.findStages(); err != nil || p.device.described {
+		return err
+	}
+	if err := p.buildAll(ctx); err != nil {
+		return err
+	}
+	return p.makeKernels()
 }
 
 // findStages puts the stages in an order in which each comes after those that it waits for.

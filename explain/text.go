@@ -153,8 +153,8 @@ func (t *text) remarks(section string, list []Remark) {
 		}
 		t.line("  [%s] %s", r.Code, r.Message)
 		places := lo.Map(r.Lines, func(l Line, _ int) string { return ir.Pos{File: l.File, Line: l.Line}.String() })
+		width := lo.Max(lo.Map(places, func(p string, _ int) int { return lo.RuneLength(p) }))
 		for j, l := range r.Lines {
-			width := lo.Max(lo.Map(places, func(p string, _ int) int { return lo.RuneLength(p) }))
 			t.line("      %-*s | %s", width, places[j], shorten(strings.TrimSpace(l.Text), shownColumns))
 		}
 		if r.Hint != "" {

@@ -81,12 +81,8 @@ func LoadBundle(ctx context.Context, d *fusec.Device, name string, data []byte, 
 	}
 	l := &loader{ctx: ctx, device: d, path: name}
 	defer func() {
-		if r := recover(); r != nil {
-			failure, ok := r.(abort)
-			if !ok {
-				panic(r)
-			}
-			err = errors.Join(failure.err, x.Close())
+		if failure := aborted(recover()); failure != nil {
+			err = errors.Join(failure, x.Close())
 			for _, p := range memory {
 				p.Free()
 			}

@@ -60,15 +60,11 @@ func Load(ctx context.Context, d *fusec.Device, path string, opts Options) (_ *F
 		variables: map[string][]variable{}, mappings: map[*yaml.Node]mapping{},
 	}
 	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case abort:
+		if failure := aborted(recover()); failure != nil {
 			for _, b := range l.Buffers {
 				b.Memory.Free()
 			}
-			err = r.err
-		default:
-			panic(r)
+			err = failure
 		}
 	}()
 	text, err := textfile.Read(path)

@@ -39,6 +39,15 @@ func (e *Error) Unwrap() []error { return []error{e.Err, fusec.ErrInvalid} }
 // An abort carries an error out of the loader, which would otherwise check one after every value that it reads.
 type abort struct{ err error }
 
+// aborted returns the error in what was recovered, if any. Any other panic goes on.
+func aborted(recovered any) error {
+	failure, ok := recovered.(abort)
+	if !ok && recovered != nil {
+		panic(recovered)
+	}
+	return failure.err
+}
+
 func (l *loader) fail(at *yaml.Node, format string, args ...any) {
 	e := &Error{File: l.path, Err: fmt.Errorf(format, args...)}
 	if at != nil {

@@ -9,12 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/graphfile"
 	"github.com/fusec/fusec/internal/bundle"
+	"github.com/fusec/fusec/internal/textfile"
 )
 
 // readUpTo returns the first bytes of a file.
@@ -75,22 +73,13 @@ func (j *job) writeBundle(x *fusec.Executable, r report, emit, path string) erro
 
 // openDescribed opens a device of a file that fusec devices --json wrote.
 func openDescribed(path, selector string) (*fusec.Device, error) {
-	data, err := readUpTo(path, bundle.MaxBytes)
+	text, err := textfile.Read(path) // which also takes the UTF-16 that a Windows shell redirects
 	if err != nil {
-		return nil, err
+		return nil, usageError(err.Error())
 	}
 	var saved struct{ Devices []fusec.DeviceInfo }
-	if err := json.Unmarshal(asUTF8(data), &saved); err != nil || len(saved.Devices) == 0 {
+	if err := json.Unmarshal([]byte(text), &saved); err != nil || len(saved.Devices) == 0 {
 		return nil, usageError(fmt.Sprintf("--target: %s is not what fusec devices --json prints", path))
 	}
 	return fusec.OpenDescribed(saved.Devices, selector)
-}
-
-// asUTF8 undoes what a Windows shell does to redirected output.
-func asUTF8(data []byte) []byte {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return data
-	}
-	return text
 }

@@ -116,10 +116,8 @@ func (f *initFlags) errExists() error {
 
 // create writes the output whole or not at all.
 func (f *initFlags) create(text string) error {
-	partial := fmt.Sprintf("%s.%d.partial", f.output, os.Getpid())
-	unfinished.Store(partial, nil)
-	defer unfinished.Delete(partial)
-	defer os.Remove(partial)
+	partial, remove := partialFor(f.output)
+	defer remove()
 	if err := os.WriteFile(partial, []byte(text), 0o666); err != nil {
 		return usageError(fmt.Sprintf("%s cannot be written: %v", f.output, errors.Unwrap(err)))
 	}

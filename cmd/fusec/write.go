@@ -19,6 +19,16 @@ func removeUnfinished() {
 	}
 }
 
+// partialFor names the file in which another is written, and which an interrupt or remove takes away.
+func partialFor(path string) (partial string, remove func()) {
+	partial = fmt.Sprintf("%s.%d.partial", path, os.Getpid())
+	unfinished.Store(partial, nil)
+	return partial, func() {
+		_ = os.Remove(partial) // it may have been renamed
+		unfinished.Delete(partial)
+	}
+}
+
 // writeWhole writes a file whole, or leaves what was there.
 func writeWhole(path string, write func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -27,10 +37,8 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	unfinished.Store(partial, nil)
-	defer unfinished.Delete(partial)
-	defer os.Remove(partial)
+	partial, remove := partialFor(path)
+	defer remove()
 	err := writeTo(partial, write)
 	if fault, ok := errors.AsType[*fs.PathError](err); ok && fault.Path == partial {
 		return fmt.Errorf("writing %s: %w", path, fault.Err)

@@ -57,10 +57,10 @@ var build = sync.OnceValue(func() string {
 		}
 	}
 	path, _ := os.Executable()
-	if Stamp(path) == "" {
-		return ""
+	if stamp := Stamp(path); stamp != "" {
+		return stamp + recorded
 	}
-	return Stamp(path) + recorded
+	return ""
 })
 
 // Stamp returns a string that changes when a file is replaced, or "" if there is no such file.
