@@ -65,8 +65,8 @@ func (j *job) writeBundle(x *fusec.Executable, r report, emit, path string) erro
 	if _, err := os.Stat(path); err == nil && !isBundle(path) && slices.Contains([]string{".yaml", ".yml", ".json", ".cl", ".npy"}, filepath.Ext(path)) {
 		return usageError(fmt.Sprintf("-o: %s may be an input, and is no bundle; remove it first, or choose another name", path))
 	}
-	if err := writeWhole(path, write); err != nil {
-		return usageError(fmt.Sprintf("-o: %v", err))
+	if err := j.writeFor("-o", path, write); err != nil {
+		return err
 	}
 	return j.print(r, r.String())
 }
