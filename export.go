@@ -27,7 +27,7 @@ func (x *Executable) Bundle() ([]byte, error) {
 		Programs: []bundle.Program{}, Buffers: []bundle.Buffer{}, Launches: []bundle.Launch{},
 	}
 	for _, u := range b.plan.units {
-		program, err := u.standalone(x.settings.strict)
+		program, err := u.standalone()
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func (v *version) portable() error {
 }
 
 // standalone returns a unit as source that needs no other file.
-func (u *unit) standalone(strict bool) (bundle.Program, error) {
+func (u *unit) standalone() (bundle.Program, error) {
 	if u.user == nil {
 		return bundle.Program{Source: u.Source, Options: u.Options}, nil
 	}
@@ -83,7 +83,7 @@ func (u *unit) standalone(strict bool) (bundle.Program, error) {
 		return bundle.Program{}, invalid("a bundle cannot hold %s: %w", alone.source.Name, err)
 	}
 	alone.options.Includes = nil
-	source, flags := alone.forDriver(strict, text)
+	source, flags := alone.forDriver(u.strictness, text)
 	return bundle.Program{Source: source, Options: flags}, nil
 }
 

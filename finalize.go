@@ -99,6 +99,11 @@ func makePlan(ctx context.Context, v *version, set settings) (*plan, error) {
 	if err := s.apply(set.before, v); err != nil {
 		return nil, err
 	}
+	if set.strict {
+		if err := s.makeStrict(ctx, v.device.Info().Target); err != nil {
+			return nil, err
+		}
+	}
 	if set.tune && set.Mode != Never {
 		return s.tuned(ctx, v, set)
 	}
@@ -166,7 +171,7 @@ func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan,
 	if err := s.apply(set.after, v); err != nil {
 		return nil, err
 	}
-	p, err := newPlan(ctx, v.device, &s, set.strict)
+	p, err := newPlan(ctx, v.device, &s)
 	if err == nil {
 		// The copies that fusec adds were not recorded.
 		report.Launches, report.Commands = p.report.Launches, report.Commands-lo.CountBy(v.named, func(a *allocation) bool { return a.aside })

@@ -52,7 +52,8 @@ type unit struct {
 }
 
 type unitKey struct {
-	user *Program
+	user       *Program
+	strictness strictness // of a user's source
 	codegen.Program
 }
 
@@ -82,13 +83,13 @@ func (p *plan) release() {
 // A planner makes a plan.
 type planner struct {
 	plan
-	numbers   map[*ir.Buffer]int
-	programs  map[int]*Program
-	device    *Device
-	strict    bool
-	byKey     map[unitKey]*unit
-	generated map[generation]codegen.Program
-	text      strings.Builder
+	numbers    map[*ir.Buffer]int
+	programs   map[int]*Program
+	device     *Device
+	strictness map[int]strictness
+	byKey      map[unitKey]*unit
+	generated  map[generation]codegen.Program
+	text       strings.Builder
 }
 
 type generation struct {
@@ -112,10 +113,10 @@ type argument struct {
 }
 
 // newPlan builds what the nodes of a graph need. The plan is the device's.
-func newPlan(ctx context.Context, d *Device, s *snapshot, strict bool) (*plan, error) {
+func newPlan(ctx context.Context, d *Device, s *snapshot) (*plan, error) {
 	p := &planner{
 		plan:    plan{graph: s.graph, buffers: slices.Clone(s.buffers), kernels: map[string]*runtime.Kernel{}},
-		numbers: s.numbers, programs: s.programs, device: d, strict: strict,
+		numbers: s.numbers, programs: s.programs, device: d, strictness: s.strictness,
 		byKey: map[unitKey]*unit{}, generated: map[generation]codegen.Program{},
 	}
 	if err := p.assemble(ctx); err != nil {
@@ -215,7 +216,7 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 			return l, err
 		}
 		if c, ok := k.direct(args); ok {
-			key.user, key.Source, l.name, args = user, c.source, c.name, c.args
+			key.user, key.strictness, key.Source, l.name, args = user, p.strictness[user.id], c.source, c.name, c.args
 		} else if n.Kernel.Opaque != "" {
 			return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar: it has local variables, "+
 				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, n.Kernel.Opaque)
@@ -227,7 +228,7 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 		g := generation{local: n.Range.Local}
 		g.kernel, args = wrapGenerated(n.Kernel, args)
 		if _, ok := p.generated[g]; !ok {
-			p.generated[g] = codegen.Generate(g.kernel, codegen.Options{Target: p.device.Info().Target, Strict: p.strict, Local: g.local})
+			p.generated[g] = codegen.Generate(g.kernel, codegen.Options{Target: p.device.Info().Target, Strict: p.strictness != nil, Local: g.local})
 		}
 		key.Program, l.name = p.generated[g], p.generated[g].Name
 		fmt.Fprintf(&p.text, "%s, global %v, local %v\n", l.name, n.Range.Global[:n.Range.Dims], g.local[:n.Range.Dims])
@@ -252,7 +253,7 @@ func (p *planner) buildAll(ctx context.Context) error {
 				return context.Cause(ctx)
 			}
 			if u.user != nil {
-				u.built, err = u.user.build(p.strict, u.Source)
+				u.built, err = u.user.build(u.strictness, u.Source)
 			} else if u.built, err = p.device.buildGenerated(u.Program); err != nil {
 				err = &rejection{u.node, err}
 			}

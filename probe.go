@@ -148,7 +148,7 @@ func (p *Program) resolveTypedefs() error {
 	for _, param := range unknown {
 		fmt.Fprintf(&b, "  *fusec_out++ = fusec_kind((%s *)0); *fusec_out++ = sizeof(%[1]s);\n", param.Type)
 	}
-	program, err := p.build(false, p.source.Text+"\n\n"+b.String()+"}")
+	program, err := p.build(strictness{}, p.source.Text+"\n\n"+b.String()+"}")
 	if err != nil {
 		return nil //nolint:nilerr // the types stay unknown, which is an error only for a launch that needs one
 	}

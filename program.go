@@ -87,10 +87,10 @@ func (p *Program) load(ctx context.Context, withClang bool) (err error) {
 	unread := errors.New("it is not meant to be read")
 	var reading sync.WaitGroup
 	if withClang {
-		reading.Go(func() { read, unread = p.read(ctx) })
+		reading.Go(func() { read, unread = p.read(ctx, p.source.Text, p.macros) })
 	}
 	if !p.device.described {
-		p.built, err = p.build(false, p.source.Text)
+		p.built, err = p.build(strictness{}, p.source.Text)
 	}
 	switch reading.Wait(); {
 	case ctx.Err() != nil:
@@ -129,16 +129,12 @@ func (p *Program) Log() (log string) {
 }
 
 // forDriver returns what the driver is given for the user's source, or for a text made from it.
-func (p *Program) forDriver(strict bool, text string) (source, flags string) {
-	source, flags = p.options.Prelude()+options.Line(p.source.Name)+text+"\n", p.options.Driver()+" -cl-kernel-arg-info"
-	if strict {
-		return "#pragma OPENCL FP_CONTRACT OFF\n" + source, flags + options.Strict(p.device.Info().Target)
-	}
-	return source, flags
+func (p *Program) forDriver(strict strictness, text string) (source, flags string) {
+	return p.options.Prelude() + strict.prelude + options.Line(p.source.Name) + text + "\n", p.options.Driver() + " -cl-kernel-arg-info" + strict.options
 }
 
 // build has the driver build such a text.
-func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
+func (p *Program) build(strict strictness, text string) (*runtime.Program, error) {
 	text, flags := p.forDriver(strict, text)
 	if strings.Contains(p.source.Text, "include") {
 		// Programs are shared by their text, and the files may have changed since another was built.
@@ -151,15 +147,16 @@ func (p *Program) build(strict bool, text string) (*runtime.Program, error) {
 	return built, err
 }
 
-func (p *Program) read(ctx context.Context) (frontend.Program, error) {
+// read has the front end read the source, or a text made from it.
+func (p *Program) read(ctx context.Context, text string, macros func([]string) (map[string]string, error)) (frontend.Program, error) {
 	info := p.device.Info()
 	if !info.Usual {
 		return frontend.Program{}, errors.New("the device is big-endian, or has 32-bit addresses")
 	}
 	return frontend.Compile(ctx, frontend.Source{
-		Name: p.source.Name, Text: p.source.Text, Options: p.options.String(),
+		Name: p.source.Name, Text: text, Options: p.options.String(),
 		NoDouble: !slices.Contains(info.Extensions, "cl_khr_fp64"),
-		Macros:   p.macros,
+		Macros:   macros,
 	})
 }
 

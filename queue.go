@@ -140,7 +140,7 @@ func (q *Queue) Enqueue(c Command, after ...Event) (e Event, err error) {
 func (q *Queue) runAtOnce(c Command, v *version) (e Event, err error) {
 	d := q.device
 	x := newExecutable(d, settings{})
-	p, err := newPlan(context.Background(), d, v.snapshot(), false)
+	p, err := newPlan(context.Background(), d, v.snapshot())
 	if err != nil {
 		return Event{}, err
 	}

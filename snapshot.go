@@ -16,6 +16,8 @@ type snapshot struct {
 	numbers  map[*ir.Buffer]int
 	buffers  []buffer
 	programs map[int]*Program
+	// strictness is by program, and nil unless the plan is to be strict.
+	strictness map[int]strictness
 }
 
 // A buffer is what a plan knows of an allocation.

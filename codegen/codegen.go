@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/strict"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -40,7 +40,10 @@ func Generate(k *ir.Kernel, opts Options) Program {
 	g.block(g.schedule.root)
 
 	var out strings.Builder
-	out.WriteString("#pragma OPENCL FP_CONTRACT OFF\n")
+	out.WriteString(strict.Pragma)
+	if opts.Strict {
+		out.WriteString(strict.Needed(opts.Target, k).Prelude())
+	}
 	params, variables := g.declarations()
 	for _, line := range slices.Sorted(maps.Keys(g.preamble)) { // pragmas, then tables, then types
 		out.WriteString(line + "\n")
@@ -60,7 +63,7 @@ func Generate(k *ir.Kernel, opts Options) Program {
 		flags += " -cl-std=" + k.Std
 	}
 	if opts.Strict {
-		flags += options.Strict(opts.Target)
+		flags += strict.Options(opts.Target)
 	}
 	return Program{Name: g.name, Source: out.String(), Options: flags}
 }

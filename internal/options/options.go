@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/fusec/fusec/internal/cache"
-	"github.com/fusec/fusec/ir"
 )
 
 // Options are the build options of a program, by what they affect.
@@ -202,14 +201,4 @@ func (o Options) Clang() []string {
 		args = append(args, "-I"+asPath(dir))
 	}
 	return args
-}
-
-// Strict returns the build options, each after a space, that it takes besides the pragma to turn contraction off.
-// A GPU divides by multiplying, and NVIDIA's contracts that product with a sum as it sees fit, whatever the pragma
-// says. A correctly rounded quotient cannot be.
-func Strict(target ir.Target) string {
-	if target.GPU && target.ExactDivision {
-		return " -cl-fp32-correctly-rounded-divide-sqrt"
-	}
-	return ""
 }

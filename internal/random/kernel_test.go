@@ -120,13 +120,13 @@ func (w *writer) anyComputation() string {
 	return w.pick(
 		"x = x * y + alpha;", "x = x + y;", "x = x * y;", "x = alpha * x - y;", "x = x / (fabs(y) + alpha);", "x = x / alpha + y / g;",
 		"x = sqrt(fabs(x)); x += y;", "x = 1 / (fabs(x) + 1) + y;", "x = exp(-fabs(x)) * y;", "x = pow(fabs(x) + 1, alpha) - y;",
-		"x = x > y ? sin(x) : y * weights[i & 3];", "{ float c; x = sincos(x, &c) + c * y; }", "x = mix(x, y, 0.25f) + (i & 15);",
+		"x = x > y ? sin(x) : y * weights[i & 3];", "{ float c; x = sincos(x, &c) + c * y; }", "x = mix(x, y, 0.25f) + (i & 15) + native_log(fabs(y) + 1);",
 		"switch (i % 5) { case 0: x += y; break; case 1: x *= 2; case 3: x -= y; break; default: x = y; }",
 		"for (int k = 0; k < 9; k++) { if (k == i % 4) continue; x = x * 0.5f + y; if (x > 1.5f) break; }",
 		"{ int k = i & 3; do x = x / (k + 2) + y; while (k--); }",
 		"{ float p[4] = {x, y, x + y, alpha}; p[i & 3] += 1; x = p[(i >> 1) & 3]; }",
 		"{ record r = {1, (float2)(x, y)}, s = r; swap(&s); x = s.pair.x * s.tag - r.pair.x; }",
-		"{ float4 v = (float4)(x, y, alpha, 1); v.xz = v.wy; x = dot(v, fabs(v)); }",
+		"{ float4 v = (float4)(x, y, alpha, 1); v.xz = v.wy; x = dot(v, fabs(v)) - dot(x, y); }",
 		"{ int k = 0; if (x > y) goto inside; again: x += 0.25f; inside: x *= 0.5f; if (++k < 3) goto again; }",
 		"{ union { float f; ushort s[2]; } u = {x}; u.s[0] = 0; x = u.f + y; }",
 	)

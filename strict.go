@@ -1,0 +1,54 @@
+package fusec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/frontend"
+	"github.com/fusec/fusec/internal/strict"
+	"github.com/fusec/fusec/ir"
+)
+
+// A strictness is what [Strict] adds to a user's source and options. The zero value adds nothing.
+type strictness struct{ prelude, options string }
+
+// makeStrict finds each program's strictness. If a program cannot take its seals, the kernels that need them
+// count as unreadable: generated code would have the seals, and so other bits.
+func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
+	s.strictness = map[int]strictness{}
+	unsealed := map[int]bool{}
+	for id, p := range s.programs {
+		added := strictness{strict.Pragma, strict.Options(target)}
+		seals := strict.Needed(target, lo.Map(p.kernels, func(k *Kernel, _ int) *ir.Kernel { return k.code })...)
+		if seals != nil && p.variables == nil {
+			if unsealed[id] = !p.takes(ctx, target, seals); !unsealed[id] {
+				added.prelude, added.options = added.prelude+seals.Prelude(), added.options+" -w" // it may have -Werror
+			}
+		}
+		s.strictness[id] = added
+	}
+	for _, n := range s.graph.Nodes {
+		if k := n.Kernel; k != nil && unsealed[k.Program] {
+			if seals := strict.Needed(target, k); seals != nil {
+				n.Kernel = &ir.Kernel{Name: k.Name, Program: k.Program, Opaque: fmt.Sprintf("strict rounding on a GPU needs a macro for %s, "+
+					"and its program declares or redefines a math built-in, or calls one in parentheses", strings.Join(seals, ", "))}
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// takes reports whether the program still compiles after the seals' macros, to the same calls, all of them sealed.
+func (p *Program) takes(ctx context.Context, target ir.Target, seals strict.Seals) bool {
+	// Where the driver has a macro for such a name, clang has a function.
+	macros := func(names []string) (map[string]string, error) { return p.macros(lo.Without(names, seals...)) }
+	read, err := p.read(ctx, seals.Macros()+p.source.Text, macros)
+	return err == nil && lo.EveryBy(read.Kernels, func(sealed frontend.Kernel) bool {
+		k, err := p.Kernel(sealed.Code.Name)
+		return err != nil || strict.Hold(sealed.Code) && slices.Equal(strict.Needed(target, sealed.Code), strict.Needed(target, k.code))
+	})
+}
