@@ -122,6 +122,9 @@ func RoundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * m
 // IsBarrier reports whether v is a barrier.
 func IsBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
 
+// IsLoop reports whether v is a loop.
+func IsLoop(v *ir.Value) bool { return v.Op == ir.OpLoop }
+
 // Rigid reports whether v may rely on which work-items run side by side, with no barrier to show it.
 func Rigid(v *ir.Value) bool { return v.Op == ir.OpCollective || v.Op == ir.OpFence || v.Volatile }
 

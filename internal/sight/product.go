@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -19,11 +20,9 @@ func mayMerge(v *ir.Value) bool {
 	return v.Op == ir.OpFAdd || v.Op == ir.OpFSub || v.Op == ir.OpFMul || v.Op == ir.OpMulAdd
 }
 
-func isFactor(v *ir.Value, i int) bool { return i < 2 && (v.Op == ir.OpFMul || v.Op == ir.OpMulAdd) }
-
 // merges reports whether a driver may compute a sum or a product together with the last step of one operand.
 func (l *levels) merges(v *ir.Value, i int) bool {
-	return mayBeProduct(v.Args[i]) && (!isFactor(v, i) || l.mayBePowerOfTwo(v.Args[1-i]))
+	return mayBeProduct(v.Args[i]) && (!ssa.IsFactor(v, i) || l.mayBePowerOfTwo(v.Args[1-i]))
 }
 
 // mayBePowerOfTwo counts 1 and -1 too, by which a driver does not multiply at all.

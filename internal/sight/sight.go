@@ -176,7 +176,7 @@ func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
 		if hasLevels(v) {
 			return v.Sight[i] <= sometimes
 		}
-		return v.Sight != "" && isFactor(v, i) && v.Sight[1-i] == asIs
+		return v.Sight != "" && ssa.IsFactor(v, i) && v.Sight[1-i] == asIs
 	}
 	for v := range ir.Walk(k.Body) {
 		for i, a := range v.Args {

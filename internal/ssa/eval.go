@@ -20,6 +20,9 @@ func Unsigned(t ir.Type, n int64) uint64 {
 // SafeDivisor reports whether dividing by v can never trap.
 func SafeDivisor(v *ir.Value) bool { return v.Op == ir.OpConst && v.Int != 0 && v.Int != -1 }
 
+// IsFactor reports whether v multiplies its operand i, a floating-point one, by its operand 1-i.
+func IsFactor(v *ir.Value, i int) bool { return i < 2 && (v.Op == ir.OpFMul || v.Op == ir.OpMulAdd) }
+
 // Eval computes an integer or Boolean operation on the values of its first two operands. It reports
 // false for any other: floating-point arithmetic is the device's, and so is division by zero.
 func Eval(v *ir.Value, x, y int64) (int64, bool) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -99,7 +100,7 @@ func Hold(k *ir.Kernel) bool {
 
 // timesOne reports whether v multiplies an operand by the macros' factor.
 func timesOne(v *ir.Value, i int) bool {
-	return i < 2 && (v.Op == ir.OpFMul || v.Op == ir.OpMulAdd) && v.Args[1-i].Op == ir.OpSToF && fromWorkDim(v.Args[1-i])
+	return ssa.IsFactor(v, i) && v.Args[1-i].Op == ir.OpSToF && fromWorkDim(v.Args[1-i])
 }
 
 func fromWorkDim(v *ir.Value) bool {

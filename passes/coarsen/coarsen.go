@@ -99,7 +99,7 @@ func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 	time := func(k *ir.Kernel, r ir.Range) float64 {
 		w := work(k, r, ctx)
 		// The driver vectorizes little of a stencil. It would all of a tile, unless that has a loop.
-		if pass.Shares(ctx.Analyze(k, r)) && !k.Any(func(v *ir.Value) bool { return v.Op == ir.OpLoop }) {
+		if pass.Shares(ctx.Analyze(k, r)) && !k.Any(pass.IsLoop) {
 			w.Ops, w.Accesses = w.Ops*scalar/2, w.Accesses*scalar/2
 		}
 		return cost.Time(w, ctx.Target)

@@ -13,7 +13,7 @@ import (
 // jam merges neighbouring loops that have as many trips and use the same buffer, so that what one stores in an
 // iteration can be forwarded to the other. Each loop's own iterations keep their order, and so does each sum.
 func jam(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
-	if !k.Any(func(v *ir.Value) bool { return v.Op == ir.OpLoop }) {
+	if !k.Any(pass.IsLoop) {
 		return k
 	}
 	j := &jammer{kernel: k, analysis: ctx.Analyze(k, r), runs: map[*ir.Value]*run{}}

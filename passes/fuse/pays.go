@@ -73,10 +73,12 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 		w.Pending = max(w.Pending, wide)
 	}
 	// Rows too long for registers reach the speed of memory only in wide accesses; else they measured 0.55 of it.
-	if f.Target.GPU && trips > inRegisters && l.fold.teams > 1 && (w.Items < float64(f.Target.ComputeUnits*wideItems) || slices.ContainsFunc(g.geometries, func(own geometry) bool {
-		return l.folds(own) && l.fold.row(own.extent.Items())%4 != 0
-	})) {
-		w.Bytes /= 0.55
+	if f.Target.GPU && trips > inRegisters && l.fold.teams > 1 {
+		few := w.Items < float64(f.Target.ComputeUnits*wideItems)
+		unaligned := func(own geometry) bool { return l.folds(own) && l.fold.row(own.extent.Items())%4 != 0 }
+		if few || slices.ContainsFunc(g.geometries, unaligned) {
+			w.Bytes /= 0.55
+		}
 	}
 	// On a CPU, work-items that were free lose their long vector loops to a work-group, and its idle ones are not skipped.
 	if !f.Target.GPU && l.fold.team == 0 && l.extent.GroupSize() > 0 && slices.ContainsFunc(g.geometries, func(own geometry) bool { return !own.bound() }) {

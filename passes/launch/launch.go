@@ -125,7 +125,7 @@ func group(n *ir.Node, alike bool, ctx *pass.Context) {
 	case own[1] < 16:
 	case pass.Transposes(ctx.Analyze(n.Kernel, n.Range)):
 		target.MaxLocal[0], room = min(target.MaxLocal[0], 16), min(room, 256)
-	case target.GPU && n.Kernel.Any(func(v *ir.Value) bool { return v.Op == ir.OpLoop }):
+	case target.GPU && n.Kernel.Any(pass.IsLoop):
 		target.MaxLocal[0] = min(target.MaxLocal[0], 32)
 	}
 	for d, size := range own {
