@@ -182,9 +182,11 @@ func Query[T any](f *Function, args ...uintptr) ([]T, error) {
 	}
 	var element T
 	count := *size / unsafe.Sizeof(element)
-	answer := make([]T, count+1) // so that there is always an address
-	pin.Pin(&answer[0])
-	return answer[:count], f.Call(append(args, *size, uintptr(unsafe.Pointer(&answer[0])), 0)...)
+	// A driver may store the answer as its own type, so even bytes are aligned as words. One more gives an empty answer an address.
+	words := make([]uint64, *size/8+1)
+	pin.Pin(&words[0])
+	answer := unsafe.Slice((*T)(unsafe.Pointer(&words[0])), count)
+	return answer, f.Call(append(args, *size, uintptr(unsafe.Pointer(&words[0])), 0)...)
 }
 
 // Text returns s as a C string.
