@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/samber/lo"
@@ -23,9 +24,44 @@ type Dynamic[T any] struct{ d *dynamic }
 type dynamic struct{ first any }
 
 // NewDynamic returns a dynamic argument, with the value that it has until it is changed.
-func NewDynamic[T any](first T) Dynamic[T] { return Dynamic[T]{&dynamic{first}} }
+func NewDynamic[T any](first T) Dynamic[T] { return Dynamic[T]{&dynamic{frozen(first)}} }
 
 func (d Dynamic[T]) identity() *dynamic { return d.d }
+
+// frozen copies the slices in a value. A dynamic value is read again by each launch that gets it, and by later
+// updates, so it must not change under them.
+func frozen(value any) any {
+	if value == nil {
+		return nil
+	}
+	own := reflect.New(reflect.TypeOf(value)).Elem()
+	own.Set(reflect.ValueOf(value))
+	freeze(own)
+	return own.Interface()
+}
+
+func freeze(v reflect.Value) {
+	if !v.CanSet() {
+		return
+	}
+	switch v.Kind() {
+	case reflect.Slice:
+		v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
+		fallthrough
+	case reflect.Array:
+		for i := range v.Len() {
+			freeze(v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			freeze(v.Field(i))
+		}
+	case reflect.Interface:
+		if !v.IsNil() {
+			v.Set(reflect.ValueOf(frozen(v.Interface())))
+		}
+	}
+}
 
 // changeable fails for an argument that a Dynamic cannot be.
 func changeable(p param, a ir.Arg) error {
@@ -45,7 +81,7 @@ type Change struct {
 }
 
 // To returns the change of the argument to a value.
-func (d Dynamic[T]) To(value T) Change { return Change{dynamic: d.d, value: value} }
+func (d Dynamic[T]) To(value T) Change { return Change{dynamic: d.d, value: frozen(value)} }
 
 // Over returns the change of a kernel node's range.
 func (n *Node) Over(r Range) Change { return Change{node: n, extent: &r} }

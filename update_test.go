@@ -142,3 +142,27 @@ func TestAnUpdateThatUndoesAnInternalizationGivesTheFirstContents(t *testing.T) 
 	r.submit(x)
 	r.expect(r.y, func(i float32) float32 { return map[bool]float32{true: 6*i + 1, false: -2}[i < 100] })
 }
+
+func TestALoadIsSteadyOnceANullPointerIsUpdatedToItsMemory(t *testing.T) {
+	bothWays(t, func(r *rig, mode fusec.Option, _ func(int, int) int) {
+		step := r.build(`kernel void step_up(global float *y, float from) { if (y) y[get_global_id(0)] = from + 1; }`).Kernels()[0]
+		to := fusec.NewDynamic(fusec.Ptr[float32]{})
+		x := r.finalize(r.record(fusec.Launch(step, fusec.Items(n).In(4), to, fusec.Load(r.x))), mode)
+		r.submit(x)
+		r.ok(x.Update(r.Context(), to.To(r.x)))
+		r.submit(x)
+		r.expect(r.x, func(float32) float32 { return 1 })
+	})
+}
+
+func TestADynamicValueIsCopiedWhenItIsGiven(t *testing.T) {
+	r := newRig(t)
+	s, given := fusec.NewDynamic(make([]float32, 4)), []float32{1, 2, 0, 3}
+	g := r.record(fusec.Launch(r.kernel("set"), fusec.Items(1), r.y, s))
+	x := r.finalize(g)
+	r.ok(x.Update(t.Context(), s.To(given)))
+	clear(given)
+	r.ok(x.Update(t.Context(), g.Nodes()[0].Over(fusec.Items(n))))
+	r.submit(x)
+	r.expect(r.y, func(float32) float32 { return 7 })
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -139,7 +140,7 @@ func (v *version) expand(nodes []item, id int, after []int) (places []int) {
 // steadyLoads has a scalar copied aside first if the kernel that loads it might also overwrite it.
 func (it *item) steadyLoads(before func(Command)) {
 	for i, a := range it.node.Args {
-		if a.Kind != ir.LoadArg || !it.mayWrite(a.Buffer) {
+		if a.Kind != ir.LoadArg || !it.mayWrite(it.allocationOf(a)) {
 			continue
 		}
 		from := it.allocationOf(a)
@@ -155,10 +156,16 @@ func (it *item) steadyLoads(before func(Command)) {
 	}
 }
 
-func (it *item) mayWrite(b *ir.Buffer) bool {
+// mayWrite reports whether a launch may write an allocation. The answer is part of the version's shape, and so must
+// hold whatever an update does: a dynamic pointer, even a null one, may come to point anywhere.
+func (it *item) mayWrite(to *allocation) bool {
 	k := it.node.Kernel
+	if to.mappable && (k.Opaque != "" || pass.Strays(k)) { // through an address in memory
+		return true
+	}
 	for i, a := range it.node.Args {
-		if a.Kind == ir.PointerArg && (a.Buffer == b || it.dynamics[i] != nil) &&
+		isPointer := a.Kind == ir.PointerArg || a.Kind == ir.NullArg
+		if isPointer && (a.Buffer == to.buffer || it.dynamics[i] != nil) &&
 			(k.Opaque != "" || k.Any(func(v *ir.Value) bool { return v.Mem == k.Params[i].Mem && v.Op != ir.OpLoad })) {
 			return true
 		}
