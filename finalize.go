@@ -30,6 +30,7 @@ type Hook func(*ir.Graph) error
 type settings struct {
 	passes.Options
 	strict, updatable, tune bool
+	unoptimized             bool
 	nodes                   []*Node // those that are observed,
 	observed                []int   // and their ids
 	before, after           []Hook
@@ -47,8 +48,16 @@ func Strict() Option { return func(s *settings) { s.strict = true } }
 // RequireFusion makes it an error, which gives the reasons, for more than one launch to be left between fences.
 func RequireFusion() Option { return func(s *settings) { s.Require = true } }
 
-// FuseLimit stops after n fusions, which bisects a fault.
+// FuseLimit stops after n fusions, which bisects a fault. With 0, each command runs from its own source.
 func FuseLimit(n int) Option { return func(s *settings) { s.Limit = &n } }
+
+// AllowOutOfBounds lets a command run that certainly reaches outside its memory, as some programs that read a little
+// past the end do. It runs unfused, with a remark, and what it does there is up to the driver.
+func AllowOutOfBounds() Option { return func(s *settings) { s.AllowOutOfBounds = true } }
+
+// Unoptimized has the driver build every kernel with -cl-opt-disable. If that changes a result under [Strict], the
+// driver's optimizer is at fault, or the source does something undefined.
+func Unoptimized() Option { return func(s *settings) { s.unoptimized = true } }
 
 // BeforePasses adds a hook that gets the graph as it was recorded.
 func BeforePasses(h Hook) Option { return func(s *settings) { s.before = append(s.before, h) } }
@@ -77,6 +86,9 @@ func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, erro
 			opt(&set)
 		}
 	}
+	if set.Limit != nil && *set.Limit <= 0 {
+		set.Mode = Never
+	}
 	if err := g.has(set.nodes...); err != nil {
 		return nil, err
 	}
@@ -96,6 +108,7 @@ func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, erro
 // makePlan runs the hooks and the passes.
 func makePlan(ctx context.Context, v *version, set settings) (*plan, error) {
 	s := v.snapshot()
+	s.unoptimized = set.unoptimized
 	if err := s.apply(set.before, v); err != nil {
 		return nil, err
 	}

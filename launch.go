@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fusec/fusec/ir"
 )
 
 // A Range is the index space of a launch, in one to three dimensions. Local and Offset may be nil.
 // Without Local, a kernel that observes its work-group gets one size, the same fused and unfused.
+// Local must divide Global, unless the device and the program's OpenCL C version have non-uniform work-groups.
 type Range struct{ Global, Local, Offset []int }
 
 // Items returns the range with the given global size.
@@ -110,7 +112,36 @@ func (k *Kernel) extent(given Range) (ir.Range, error) {
 				r.Local[:r.Dims], info.MaxGroup, info.MaxLocal)
 		}
 	}
-	return r, r.Verify()
+	if r.Uniform() {
+		return r, r.Verify()
+	}
+	return k.nonUniform(r)
+}
+
+// nonUniform checks a range whose last work-groups are smaller than the rest.
+func (k *Kernel) nonUniform(r ir.Range) (ir.Range, error) {
+	open, opts := r, k.program.options
+	open.Local = [3]int64{}
+	var why string
+	switch err := open.Verify(); {
+	case err != nil:
+		return r, err
+	case r.Dims < 3 && slices.Max(r.Local[r.Dims:]) > 1:
+		return r, fmt.Errorf("the kernel requires the local size %v, which has more dimensions than the range", r.Local)
+	case !k.program.device.Info().NonUniform:
+		why = "the device has no smaller last work-groups"
+	case opts.Std == "" || strings.HasPrefix(strings.ToUpper(opts.Std), "CL1"):
+		why = "smaller last work-groups need -cl-std=CL2.0 or later"
+	case slices.Contains(opts.Other, "-cl-uniform-work-group-size"):
+		why = "the program is built with -cl-uniform-work-group-size"
+	case k.code.Program != 0:
+		return r, nil
+	case !k.observesGroup:
+		return open, nil
+	default:
+		why = "a program with global variables runs from generated code, whose work-groups are all of one size"
+	}
+	return r, fmt.Errorf("%w, and %s", r.Verify(), why)
 }
 
 // pickGroup gives each dimension in turn the largest divisor that there is room for.

@@ -1,7 +1,6 @@
 package fusec
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,13 +82,14 @@ func (p *plan) release() {
 // A planner makes a plan.
 type planner struct {
 	plan
-	numbers    map[*ir.Buffer]int
-	programs   map[int]*Program
-	device     *Device
-	strictness map[int]strictness
-	byKey      map[unitKey]*unit
-	generated  map[generation]codegen.Program
-	text       strings.Builder
+	numbers     map[*ir.Buffer]int
+	programs    map[int]*Program
+	device      *Device
+	strictness  map[int]strictness
+	unoptimized bool
+	byKey       map[unitKey]*unit
+	generated   map[generation]codegen.Program
+	text        strings.Builder
 }
 
 type generation struct {
@@ -116,7 +116,7 @@ type argument struct {
 func newPlan(ctx context.Context, d *Device, s *snapshot) (*plan, error) {
 	p := &planner{
 		plan:    plan{graph: s.graph, buffers: slices.Clone(s.buffers), kernels: map[string]*runtime.Kernel{}},
-		numbers: s.numbers, programs: s.programs, device: d, strictness: s.strictness,
+		numbers: s.numbers, programs: s.programs, device: d, strictness: s.strictness, unoptimized: s.unoptimized,
 		byKey: map[unitKey]*unit{}, generated: map[generation]codegen.Program{},
 	}
 	if err := p.assemble(ctx); err != nil {
@@ -224,6 +224,9 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 	}
 	if key.user != nil {
 		p.text.WriteString("from its own source\n")
+	} else if !n.Range.Uniform() {
+		return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar, and smaller last work-groups: "+
+			"it has local variables, and a macro or an included file defines it", n.Label)
 	} else {
 		g := generation{local: n.Range.Local}
 		g.kernel, args = wrapGenerated(n.Kernel, args)
@@ -232,6 +235,11 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 		}
 		key.Program, l.name = p.generated[g], p.generated[g].Name
 		fmt.Fprintf(&p.text, "%s, global %v, local %v\n", l.name, n.Range.Global[:n.Range.Dims], g.local[:n.Range.Dims])
+	}
+	if p.unoptimized && key.user != nil {
+		key.strictness.options += " -cl-opt-disable"
+	} else if p.unoptimized {
+		key.Options += " -cl-opt-disable"
 	}
 	if p.byKey[key] == nil {
 		p.byKey[key] = &unit{unitKey: key, node: n}
@@ -296,10 +304,21 @@ func (p *planner) makeKernel(l *launch) (err error) {
 		p.strays = append(p.strays, l.kernel)
 	}
 	limits, err := l.kernel.Limits()
-	if l.unit.user == nil && !p.device.holds(limits, 0) {
-		return cmp.Or(err, errors.New("it needs more local memory than the device has"))
+	switch {
+	case err != nil || l.unit.user != nil:
+		return err
+	case !p.device.holds(limits, 0):
+		return errors.New("it needs more local memory than the device has")
+	case l.Range.GroupSize() > limits.MaxGroup && !understatesGroups(p.device.Info()):
+		return fmt.Errorf("it needs work-groups of %d work-items, and can have %d", l.Range.GroupSize(), limits.MaxGroup)
 	}
-	return err
+	return nil
+}
+
+// understatesGroups reports whether a driver runs kernels in larger work-groups than it says that they can have.
+// NVIDIA's says 256, and fits a kernel's registers to the size that it requires, as generated kernels do.
+func understatesGroups(info DeviceInfo) bool {
+	return slices.Contains(info.Extensions, "cl_nv_compiler_options")
 }
 
 // reach tells the kernels that may follow pointers which addresses have been given out. The device is locked.

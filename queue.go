@@ -23,6 +23,8 @@ type Queue struct {
 	last *runtime.Event
 	// kept is the plan of the latest command that was run at once. Keeping it keeps its programs built.
 	kept *plan
+	// harmless holds commands that were run at once, and do not use their null pointers.
+	harmless map[planKey]bool
 }
 
 // A QueueOption changes how a queue behaves.
@@ -140,6 +142,9 @@ func (q *Queue) Enqueue(c Command, after ...Event) (e Event, err error) {
 func (q *Queue) runAtOnce(c Command, v *version) (e Event, err error) {
 	d := q.device
 	x := newExecutable(d, settings{})
+	if err := q.checkNulls(v); err != nil {
+		return Event{}, err
+	}
 	p, err := newPlan(context.Background(), d, v.snapshot())
 	if err != nil {
 		return Event{}, err

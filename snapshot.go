@@ -17,7 +17,8 @@ type snapshot struct {
 	buffers  []buffer
 	programs map[int]*Program
 	// strictness is by program, and nil unless the plan is to be strict.
-	strictness map[int]strictness
+	strictness  map[int]strictness
+	unoptimized bool
 }
 
 // A buffer is what a plan knows of an allocation.

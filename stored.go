@@ -37,7 +37,7 @@ func (d *Device) entry(kind string, g *ir.Graph, opts passes.Options) cache.Entr
 	if opts.Limit != nil {
 		limit = max(*opts.Limit, 0)
 	}
-	return cache.For(kind, d.identity(), fmt.Sprint(opts.Mode, limit, opts.Require, opts.Choice), g.String())
+	return cache.For(kind, d.identity(), fmt.Sprint(opts.Mode, limit, opts.Require, opts.AllowOutOfBounds, opts.Choice), g.String())
 }
 
 // A storedPlan is a graph after the passes, with their report.

@@ -35,6 +35,9 @@ type Buffer struct {
 	Start  int64
 }
 
+// String returns the buffer's name.
+func (b *Buffer) String() string { return b.Name }
+
 // A Scope is a promise about the accesses to a buffer that cannot be analysed.
 type Scope uint8
 
@@ -145,6 +148,16 @@ func (r Range) Items() int64 { return r.Global[0] * r.Global[1] * r.Global[2] }
 
 // GroupSize returns the number of work-items in a work-group, or 0 if that is left open.
 func (r Range) GroupSize() int64 { return r.Local[0] * r.Local[1] * r.Local[2] }
+
+// Uniform reports whether all the work-groups have the same size. If not, the last in some dimension is smaller.
+func (r Range) Uniform() bool {
+	for d, local := range r.Local {
+		if local > 0 && r.Global[d]%local != 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // A CycleError reports nodes that wait for each other.
 type CycleError struct {

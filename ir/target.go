@@ -14,6 +14,8 @@ type Target struct {
 	LocalBytes    int64 `json:"local_bytes"`
 	ConstantBytes int64 `json:"constant_bytes"`
 	ParamBytes    int64 `json:"param_bytes"`
+	// ConstantArgs is how many constant pointers and tables one kernel may have. 0 stands for OpenCL's least, 8.
+	ConstantArgs int64 `json:"constant_args"`
 	// FMA lists the types for which the device has a fused multiply-add.
 	FMA []Type `json:"fma"`
 	// ExactDivision is set if the device can be asked to round single-precision quotients and roots correctly.

@@ -66,7 +66,7 @@ func (n *Node) verify(buffers map[*Buffer]bool) error {
 	}
 	switch n.Kind {
 	case KernelNode:
-		return errors.Join(n.Range.Verify(), n.verifyArguments())
+		return errors.Join(n.Range.verify(n.Kernel.Program == 0), n.verifyArguments())
 	case CopyNode, FillNode:
 		return n.verifyTransfer()
 	case HostNode:
@@ -138,8 +138,11 @@ func (n *Node) verifyArguments() error {
 	return nil
 }
 
-// Verify checks that a device could launch the range.
-func (r Range) Verify() error {
+// Verify checks that any device could launch the range. In a graph, a kernel that runs from its source may also
+// have one that is not [Range.Uniform].
+func (r Range) Verify() error { return r.verify(true) }
+
+func (r Range) verify(uniform bool) error {
 	const limit = math.MaxInt64 >> 8 // leaves room to scale an index by any element size
 	if r.Dims < 1 || r.Dims > 3 {
 		return fmt.Errorf("a range has 1 to 3 dimensions, not %d", r.Dims)
@@ -155,7 +158,7 @@ func (r Range) Verify() error {
 			return fmt.Errorf("dimension %d is not used, so its size must be 1", d)
 		case grouped && local <= 0:
 			return fmt.Errorf("the local size of dimension %d must be positive", d)
-		case grouped && size%local != 0:
+		case grouped && uniform && size%local != 0:
 			return fmt.Errorf("the local size %d does not divide the global size %d of dimension %d", local, size, d)
 		}
 		items *= max(size, 1)

@@ -70,6 +70,14 @@ const (
 	Never              // check the graph, and run each command from its own source
 )
 
+// String returns the mode as the flag --fuse takes it.
+func (m Mode) String() string {
+	if m > Never {
+		return fmt.Sprintf("invalid(%d)", uint8(m))
+	}
+	return [...]string{Auto: "auto", Always: "always", Never: "never"}[m]
+}
+
 // A Choice is a way to fuse and to tile that tuning may try.
 type Choice = pass.Choice
 
@@ -77,11 +85,13 @@ type Choice = pass.Choice
 type Options struct {
 	Target ir.Target
 	Mode   Mode
-	// Limit, if not nil, caps the number of fusions, which bisects a fault.
+	// Limit, if not nil, caps the number of fusions, which bisects a fault. At 0 the mode is Never.
 	Limit *int
 	// Require makes it an error for commands to be left in more than one launch, other than by a fence,
 	// a host task or an outside event.
 	Require bool
+	// AllowOutOfBounds has a command that certainly reaches outside its memory run from its source, and not be an error.
+	AllowOutOfBounds bool
 	// Choice overrides the cost model.
 	Choice Choice
 	// Observe, if not nil, is shown the graph after each pass. It must not change it.
@@ -120,8 +130,13 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 		return Report{}, err
 	}
 	state := &pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Choice: opts.Choice, Kept: map[*ir.Buffer]bool{}}
+	state.AllowOutOfBounds = opts.AllowOutOfBounds
 	if opts.Limit != nil {
 		state.Fusions = max(*opts.Limit, 0)
+	}
+	if state.Fusions == 0 {
+		opts.Mode = Never
+		remarkOnLimit(g, state)
 	}
 	before := take(g)
 	for _, p := range table {
@@ -146,6 +161,15 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 		return report, requireFused(g, report)
 	}
 	return report, nil
+}
+
+// remarkOnLimit names the first two commands that a limit of 0 keeps apart.
+func remarkOnLimit(g *ir.Graph, state *pass.Context) {
+	launches := slices.DeleteFunc(slices.Clone(g.Nodes), func(n *ir.Node) bool { return !n.Launches() })
+	if len(launches) > 1 {
+		state.Remark("limit", launches[:2], "%s and %s are not fused: the limit on fusions is 0, so every command runs from its own source",
+			launches[0].Label, launches[1].Label)
+	}
 }
 
 func (p entry) apply(g *ir.Graph, state *pass.Context, verified map[*ir.Kernel]bool) (err error) {

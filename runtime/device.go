@@ -29,6 +29,10 @@ type Device struct {
 	SVM bool `json:"svm"`
 	// Usual is set if the device is little-endian with 64-bit addresses, as the front end takes it to be.
 	Usual bool `json:"usual"`
+	// NoLong is set for a device of the embedded profile that lacks 64-bit integers.
+	NoLong bool `json:"no_long"`
+	// NonUniform is set if the last work-groups of a launch may be smaller than the rest, from OpenCL C 2.0 on.
+	NonUniform bool `json:"non_uniform"`
 
 	id cl.Handle
 }
@@ -129,6 +133,9 @@ func describe(id cl.Handle) (Device, error) {
 	}
 	newer := about(cl.GetDeviceInfo, id) // a device before OpenCL 2.0 refuses this
 	d.SVM = newer.number(cl.DeviceSVMCapabilities) != 0 && cl.SVMAlloc.Present()
+	d.NonUniform = strings.HasPrefix(d.Version, "OpenCL 2.") || newer.number(cl.DeviceNonUniformWorkGroupSupport) != 0
+	d.NoLong = q.text(cl.DeviceProfile) == "EMBEDDED_PROFILE" && !slices.Contains(d.Extensions, "cles_khr_int64")
+	d.ConstantArgs = q.number(cl.DeviceMaxConstantArgs)
 	if q.number(cl.DeviceSingleFPConfig)&cl.FPFMA != 0 {
 		d.FMA = append(d.FMA, ir.F32)
 	}

@@ -21,6 +21,7 @@ type flags struct {
 	mode, device, target        string
 	set, inputs                 []string
 	strict, json, require, tune bool
+	outOfBounds                 bool
 	limit                       int
 }
 
@@ -47,7 +48,8 @@ func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *j
 	add.BoolVar(&f.json, "json", false, "print one JSON object, and nothing else")
 	add.BoolVar(&f.require, "require-fusion", false, "fail, with the reasons, if more than one launch is left between fences")
 	add.BoolVar(&f.tune, "tune", false, "time several ways to fuse and tile, unfused among them, and remember the fastest")
-	add.IntVar(&f.limit, "fuse-limit", -1, "stop after `N` fusions, to bisect a fault")
+	add.BoolVar(&f.outOfBounds, "allow-out-of-bounds", false, "run a kernel that certainly reaches outside its memory, unfused, and do not fail")
+	add.IntVar(&f.limit, "fuse-limit", -1, "stop after `N` fusions, to bisect a fault; with 0, all runs from its own source")
 	return c
 }
 
@@ -156,6 +158,9 @@ func (j *job) finalize(ctx context.Context) (x *fusec.Executable, r report, err 
 func (j *job) finalizeWith(ctx context.Context, options ...fusec.Option) (*fusec.Executable, error) {
 	if j.strict {
 		options = append(options, fusec.Strict())
+	}
+	if j.outOfBounds {
+		options = append(options, fusec.AllowOutOfBounds())
 	}
 	return j.file.Graph.Finalize(ctx, options...)
 }

@@ -18,10 +18,12 @@ const (
 	DeviceSingleFPConfig        = 0x101b
 	DeviceGlobalMemSize         = 0x101f
 	DeviceMaxConstantBufferSize = 0x1020
+	DeviceMaxConstantArgs       = 0x1021
 	DeviceLocalMemSize          = 0x1023
 	DeviceEndianLittle          = 0x1026
 	DeviceName                  = 0x102b
 	DriverVersion               = 0x102d
+	DeviceProfile               = 0x102e
 	DeviceVersion               = 0x102f
 	DeviceExtensions            = 0x1030
 
@@ -29,8 +31,9 @@ const (
 	FPExactDivision = 1 << 7
 	FPFMA           = 1 << 5
 
-	DevicePlatform        = 0x1031
-	DeviceSVMCapabilities = 0x1053
+	DevicePlatform                   = 0x1031
+	DeviceSVMCapabilities            = 0x1053
+	DeviceNonUniformWorkGroupSupport = 0x1065
 
 	QueueOutOfOrder = 1 << 0
 	QueueProfiling  = 1 << 1

@@ -16,6 +16,8 @@ type Context struct {
 	// Fusions is the number of fusions that may still be made; a negative number is no limit.
 	Fusions int
 	Choice  Choice
+	// AllowOutOfBounds leaves a command that reaches outside its memory to its own source.
+	AllowOutOfBounds bool
 
 	Prover  access.Prover
 	Remarks []ir.Remark
@@ -70,6 +72,14 @@ func (c *Context) Accesses(n *ir.Node) []*access.Access {
 // scalar parameters and no offset, with one parameter for each buffer, whose Memory is the same in
 // every node. A value with a Slot is likewise a Memory, in the Constant space. Its range has a local size only if the kernel is Bound, or a pass needed one.
 func Specialized(n *ir.Node) bool { return n.Kind == ir.KernelNode && !n.Alone }
+
+// Restore gives a node back its recorded form, if it still has one, and keeps the passes off it.
+func Restore(n *ir.Node) {
+	if recorded, after := n.Recorded, n.After; recorded != nil {
+		*n = *recorded
+		n.After, n.Alone = after, true
+	}
+}
 
 // Nodes returns the specialized nodes of a graph.
 func Nodes(g *ir.Graph) []*ir.Node {

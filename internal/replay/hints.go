@@ -32,6 +32,8 @@ var hints = map[string]string{
 	"stored-pointer": "Pass the buffer as an argument, and store offsets into it, not pointers.",
 	"prints":         "Remove the printf, or put it under an #if or a scalar argument that turns it off.",
 	"open-group":     "Give the launch a local size.",
+	"non-uniform":    "Round the global size up to a multiple of the local size, and guard the work-items beyond the data.",
+	"out-of-bounds":  "Make the buffer larger, or guard the access.",
 	"rejected":       "This is a fault in fusec or in the driver, and the results are still right. Please report it with the graph; a fence between the parts avoids it, and --fuse-limit finds where.",
 
 	// Internal buffers.

@@ -1,4 +1,4 @@
-// Package check reports the faults in a graph that the access analysis is certain of. It changes nothing.
+// Package check reports the faults in a graph that the access analysis is certain of.
 package check
 
 import (
@@ -11,19 +11,39 @@ import (
 )
 
 // Run fails on an access that is out of bounds, and warns of nodes that conflict and are not ordered.
+// If such an access is allowed, its command goes back to its source: no proof holds for it.
 func Run(g *ir.Graph, ctx *pass.Context) error {
-	checked := map[*ir.Kernel]bool{}
 	for _, n := range pass.Nodes(g) {
-		for _, x := range ctx.Accesses(n) {
-			if !checked[n.Kernel] && x.Outside(x.Mem.Size) {
-				return &ir.GraphError{Code: "out-of-bounds", Commands: n.Commands, Message: fmt.Sprintf(
-					"%s, outside the %d bytes that it has", pass.Describe(n, x), x.Mem.Size)}
-			}
+		x := outside(n, ctx)
+		if x == nil {
+			continue
 		}
-		checked[n.Kernel] = true
+		fault := fmt.Sprintf("%s, outside the %d bytes that it has", pass.Describe(n, x), x.Mem.Size)
+		if !ctx.AllowOutOfBounds {
+			return &ir.GraphError{Code: "out-of-bounds", Commands: n.Commands, Message: fault +
+				"; to run it all the same, unfused, give --allow-out-of-bounds, or in Go AllowOutOfBounds()"}
+		}
+		ctx.Remark("out-of-bounds", []*ir.Node{n}, "%s, so it runs unfused", fault)
+		pass.Restore(n)
 	}
 	races(g, ctx)
 	return nil
+}
+
+// outside returns an access of a node that is certainly out of bounds, or nil.
+func outside(n *ir.Node, ctx *pass.Context) *access.Access {
+	type question struct {
+		kernel *ir.Kernel
+		extent ir.Range
+	}
+	return pass.Once(ctx, question{n.Kernel, n.Range}, func() *access.Access {
+		for _, x := range ctx.Accesses(n) {
+			if x.Outside(x.Mem.Size) {
+				return x
+			}
+		}
+		return nil
+	})
 }
 
 // window is how many earlier users of a buffer each node is compared with, which keeps the work linear.

@@ -29,7 +29,7 @@ type specializer struct {
 	sources map[*ir.Memory]int
 }
 
-// Run specializes each node that it can, and marks the others Alone.
+// Run specializes each node that it can, and marks the others Alone. It fails if one certainly uses a null pointer.
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	s := &specializer{
 		ctx, map[*ir.Buffer]*ir.Memory{}, map[int]*ir.Memory{}, map[*ir.Kernel]*ir.Kernel{}, map[string]*template{}, varying(g), map[*ir.Memory]int{},
@@ -39,6 +39,9 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	}
 	for _, n := range g.Nodes {
 		if n.Works() && !n.Alone {
+			if err := s.checkNulls(n); err != nil {
+				return err
+			}
 			s.node(n)
 		}
 	}
@@ -49,10 +52,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 // they run from their own source.
 func Revert(g *ir.Graph, _ *pass.Context) error {
 	for _, n := range g.Nodes {
-		if recorded, after := n.Recorded, n.After; recorded != nil {
-			*n = *recorded
-			n.After, n.Alone = after, true
-		}
+		pass.Restore(n)
 	}
 	return nil
 }
@@ -91,8 +91,11 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 	case recorded.Range.GroupSize() == 0 && pass.ObservesGroup(k):
 		s.Remark("open-group", nodes, "%s runs unfused: it depends on its work-group, and has no local size", n.Label)
 		return nil
+	case !recorded.Range.Uniform() && pass.ObservesGroup(k):
+		s.Remark("non-uniform", nodes, "%s runs unfused: it depends on its work-group, and its last work-groups are smaller than the rest", n.Label)
+		return nil
 	}
-	special := s.bind(recorded)
+	special := s.bind(recorded, nil)
 	k = simplify.Kernel(simplify.Variables(special.Kernel), special.Range)
 	switch {
 	case pass.Prints(k):
@@ -128,8 +131,9 @@ func (s *specializer) free(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 
 // A binding is where a pointer parameter points.
 type binding struct {
-	mem    *ir.Memory // nil for null
+	mem    *ir.Memory // nil for null, unless the accesses are to be kept
 	offset int64
+	null   bool
 }
 
 type binder struct {
@@ -142,7 +146,8 @@ type binder struct {
 	scalars   map[int64]*ir.Value
 }
 
-func (s *specializer) bind(n *ir.Node) *ir.Node {
+// bind folds a launch into its kernel. An access through a null pointer goes to that parameter's stand-in, if it has one.
+func (s *specializer) bind(n *ir.Node, standIns map[*ir.Memory]*ir.Memory) *ir.Node {
 	if s.marked[n.Kernel] == nil {
 		s.marked[n.Kernel] = sight.Mark(n.Kernel, n.Kernel.Math != "" || s.Target.FlushesDenormals)
 	}
@@ -156,6 +161,8 @@ func (s *specializer) bind(n *ir.Node) *ir.Node {
 			m := slotMemory(p, a)
 			s.sources[m], a.Slot = i, pass.Varies
 			b.scalars[int64(i)] = b.read(p.Type, b.pass(m, a), 0)
+		} else if a.Kind == ir.NullArg {
+			b.bindings[p.Mem] = binding{mem: standIns[p.Mem], null: true}
 		} else {
 			b.argument(int64(i), p, a)
 		}
@@ -165,6 +172,9 @@ func (s *specializer) bind(n *ir.Node) *ir.Node {
 	k.Body, k.Params = b.Finish(), b.signature.Params
 	special := &ir.Node{Kernel: k, Range: n.Range, Args: b.signature.Args}
 	special.Range.Offset = [3]int64{}
+	if !n.Range.Uniform() && !pass.ObservesGroup(n.Kernel) {
+		special.Range.Local = [3]int64{}
+	}
 	return special
 }
 
@@ -188,10 +198,8 @@ func (b *binder) read(t ir.Type, m *ir.Memory, at int64) *ir.Value {
 
 func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
 	switch {
-	case a.Kind == ir.NullArg:
-		b.bindings[p.Mem] = binding{}
 	case a.Kind == ir.PointerArg:
-		b.bindings[p.Mem] = binding{b.buffer(a.Buffer), a.Offset}
+		b.bindings[p.Mem] = binding{mem: b.buffer(a.Buffer), offset: a.Offset}
 	case a.Kind == ir.LocalArg:
 		b.bindings[p.Mem] = binding{mem: &ir.Memory{Name: p.Name, Space: ir.Local, Size: max(a.Size, 1), Align: max(p.Mem.Align, 16)}}
 	case a.Kind == ir.LoadArg:
@@ -243,7 +251,7 @@ func (b *binder) visit(old *ir.Value) *ir.Value {
 	switch {
 	case !ok:
 		return b.Copy(old)
-	case to.mem == nil: // a kernel that is given null must not use it
+	case to.mem == nil, to.null && old.Op == ir.OpAddr: // a kernel that is given null must not use it
 		return b.Zero(old.Type)
 	}
 	return b.Move(old, to.mem, b.Index(to.offset))
@@ -259,7 +267,7 @@ func (b *binder) id(v *ir.Value) *ir.Value {
 	case ir.OpLocalSize:
 		return b.Index(r.Local[d])
 	case ir.OpNumGroups:
-		return b.Index(r.Global[d] / r.Local[d])
+		return b.Index(pass.RoundUp(r.Global[d], r.Local[d]) / r.Local[d])
 	case ir.OpGlobalOffset:
 		return b.Index(r.Offset[d])
 	case ir.OpWorkDim:

@@ -18,9 +18,9 @@ type template struct {
 	instances map[string]*ir.Node // by their buffers
 }
 
-// instance returns the specialized form of a node, or nil.
-func (s *specializer) instance(n *ir.Node) *ir.Node {
-	key := fmt.Appendf(nil, "%p", n.Kernel)
+// likeness returns a key that is equal for launches with one template, the node's buffers, and a key for those.
+func (s *specializer) likeness(n *ir.Node) (key []byte, buffers []*ir.Buffer, names []byte) {
+	key = fmt.Appendf(nil, "%p", n.Kernel)
 	put := func(numbers ...int64) {
 		for _, x := range numbers {
 			key = binary.AppendVarint(key, x)
@@ -28,8 +28,6 @@ func (s *specializer) instance(n *ir.Node) *ir.Node {
 	}
 	put(int64(n.Kind), n.Size, n.Element, int64(n.Range.Dims))
 	put(slices.Concat(n.Range.Global[:], n.Range.Local[:], n.Range.Offset[:])...)
-	var buffers []*ir.Buffer
-	var names []byte
 	for i, a := range n.Args {
 		if put(int64(a.Kind), a.Offset, a.Size, int64(a.Slot), int64(len(a.Bytes))); !s.varies(n, i) {
 			key = append(key, a.Bytes...)
@@ -39,6 +37,12 @@ func (s *specializer) instance(n *ir.Node) *ir.Node {
 			buffers, names = append(buffers, a.Buffer), fmt.Appendf(names, "%p", a.Buffer)
 		}
 	}
+	return key, buffers, names
+}
+
+// instance returns the specialized form of a node, or nil.
+func (s *specializer) instance(n *ir.Node) *ir.Node {
+	key, buffers, names := s.likeness(n)
 	t := s.templates[string(key)]
 	if t == nil {
 		t = &template{special: s.launch(n), buffers: buffers, instances: map[string]*ir.Node{}}
