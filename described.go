@@ -21,6 +21,9 @@ func OpenDescribed(devices []DeviceInfo, selector string) (*Device, error) {
 	if min(info.MaxGroup, info.MaxLocal[0], info.MaxLocal[1], info.MaxLocal[2], info.MaxAllocBytes, info.ParamBytes) < 1 {
 		return nil, invalid("the description of %q lacks its limits", info.Name)
 	}
+	// An older description lacks these.
+	info.NonUniform = info.NonUniform || strings.HasPrefix(info.Version, "OpenCL 2.")
+	info.ReordersSums = info.ReordersSums || info.CPU && strings.HasPrefix(info.Platform, "Intel")
 	d, err := newDevice(&runtime.Context{Device: info})
 	if err == nil {
 		d.described = true

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -43,15 +42,16 @@ type Device struct {
 	holding   sync.WaitGroup
 
 	// mu guards the rest, and the state of the device's memory, queues and executables.
-	mu        sync.Mutex
-	closed    bool
-	owned     map[resource]bool
-	held      map[resource]int // by submissions that have yet to reach the driver
-	queues    map[*Queue]bool
-	adopted   map[uintptr]*allocation // by cl_mem
-	exposed   []uintptr               // the addresses that have been given out; replaced, never changed
-	allocated int64
-	serial    int
+	mu          sync.Mutex
+	closed      bool
+	owned       map[resource]bool
+	held        map[resource]int // by submissions that have yet to reach the driver
+	queues      map[*Queue]bool
+	adopted     map[uintptr]*allocation // by cl_mem
+	exposed     []*allocation           // those whose addresses have been given out; replaced, never changed
+	placeholder *allocation             // stands in a list of those that would be empty
+	allocated   int64
+	serial      int
 }
 
 // A resource holds something of the driver's until it, or its device, is closed.
@@ -172,18 +172,36 @@ func (d *Device) hold(until *completion, resources []resource) {
 }
 
 // Wait waits for all that has been submitted to the device's queues. It returns a failure that no other wait has.
-func (d *Device) Wait(ctx context.Context) (err error) {
-	d.mu.Lock()
-	queues := slices.Collect(maps.Keys(d.queues))
-	d.mu.Unlock()
+// In one of the device's host tasks it is an error, as are the waits of Close, Read and Write.
+func (d *Device) Wait(ctx context.Context) error {
+	queues, open := d.backlog()
+	end, err := beginWait(ctx, open...)
+	if err != nil {
+		return err
+	}
+	defer end()
 	for _, q := range queues {
 		err = errors.Join(err, q.drain(ctx))
 	}
 	return err
 }
 
+// backlog returns the device's queues, and their submissions that may not have reached the driver.
+func (d *Device) backlog() (queues []*Queue, open []*completion) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for q := range d.queues {
+		queues, open = append(queues, q), append(open, q.open.list...)
+	}
+	return queues, open
+}
+
 // Close waits for all that has been submitted, and releases all that was made on the device.
 func (d *Device) Close() error {
+	_, open := d.backlog()
+	if err := mayWait(open...); err != nil {
+		return err
+	}
 	err := d.Wait(context.Background()) // while host tasks can still use the device
 	if d.locked(func() error { d.closed = true; return nil }) != nil {
 		return err

@@ -17,6 +17,8 @@ import (
 type completion struct {
 	// issued is closed once the rest is set; it is nil if that was so from the start.
 	issued chan struct{}
+	// blockers are what it waits for until then.
+	blockers []*completion
 	// event is what is left to wait for on the device, or nil.
 	event *runtime.Event
 	err   error
@@ -42,6 +44,11 @@ func (c *completion) done() bool { return c.isIssued() && (c.event == nil || c.e
 // finish waits for the work to end, and returns the failure of the wait or of the device.
 func (c *completion) finish(ctx context.Context) error {
 	if !c.isIssued() {
+		end, err := beginWait(ctx, c)
+		if err != nil {
+			return err
+		}
+		defer end()
 		select {
 		case <-c.issued:
 		case <-ctx.Done():
@@ -54,12 +61,14 @@ func (c *completion) finish(ctx context.Context) error {
 	return c.event.Wait(ctx)
 }
 
-// onHost returns the completion of a function that is called on another goroutine.
-func onHost(f func() error) *completion {
-	c := &completion{issued: make(chan struct{})}
+// onHost returns the completion of a function that is called on another goroutine, once a gate has been passed.
+func onHost(g gate, f func(own *completion) error) *completion {
+	c := &completion{issued: make(chan struct{}), blockers: g.all()}
 	go func() {
-		defer close(c.issued)
-		c.err = f()
+		defer c.settle()
+		if c.err = g.pass(); c.err == nil && f != nil {
+			c.err = f(c)
+		}
 	}()
 	return c
 }
@@ -112,7 +121,7 @@ func (e Event) on(d *Device) *completion {
 	if e = e.current(); e.end == nil || e.device == d {
 		return e.end
 	}
-	return onHost(gate{needs: []*completion{e.end}}.pass)
+	return onHost(gate{needs: []*completion{e.end}}, nil)
 }
 
 // Node returns the node of a recorded command, and nil for any other event.

@@ -210,8 +210,14 @@ func (x *Executable) release() {
 // Close waits for the executable's runs, and releases it.
 func (x *Executable) Close() error {
 	x.device.mu.Lock()
-	x.device.drop(x) // pending runs keep what they need
 	last := x.lastRun
+	err := mayWait(last)
+	if err == nil {
+		x.device.drop(x) // pending runs keep what they need
+	}
 	x.device.mu.Unlock()
+	if err != nil {
+		return err
+	}
 	return last.finish(context.Background())
 }

@@ -77,11 +77,7 @@ func (p Ptr[T]) Write(ctx context.Context, data []T) error {
 		if a.spent = a.spent && int64(len(from)) < a.buffer.Size; a.memory != nil {
 			return a.device.service.Write(runtime.Place{Memory: a.memory, Offset: p.at.offset}, from)
 		}
-		if a.staged == nil {
-			a.staged = make([]byte, a.buffer.Size)
-		}
-		copy(a.staged[p.at.offset:], from)
-		return nil
+		return a.stage(p.at.offset, from)
 	})
 }
 
@@ -94,10 +90,8 @@ func (p Ptr[T]) Read(ctx context.Context, data []T) error {
 			return p.errSpent()
 		case a.memory != nil:
 			return a.device.service.Read(to, runtime.Place{Memory: a.memory, Offset: p.at.offset})
-		case a.staged != nil:
-			copy(to, a.staged[p.at.offset:])
 		default:
-			clear(to)
+			a.staged.read(to, p.at.offset)
 		}
 		return nil
 	})
@@ -145,7 +139,7 @@ func (p Ptr[T]) Address() (address uint64, err error) {
 			return err
 		}
 		if !a.exposed() {
-			a.device.exposed = append(slices.Clip(a.device.exposed), a.memory.Address)
+			a.device.exposed = append(slices.Clip(a.device.exposed), a)
 		}
 		address = uint64(a.memory.Address) + uint64(p.at.offset)
 		return nil
@@ -154,7 +148,7 @@ func (p Ptr[T]) Address() (address uint64, err error) {
 }
 
 func (a *allocation) exposed() bool {
-	return a.memory != nil && slices.Contains(a.device.exposed, a.memory.Address)
+	return a.memory != nil && slices.Contains(a.device.exposed, a)
 }
 
 // Memory is a [Ptr] of any type.
@@ -162,6 +156,7 @@ type Memory = anyPointer
 
 // HostTask returns the command that calls f on a goroutine of its own. Its error or panic skips what
 // depends on it, and reaches whoever waits. To use device memory, f passes on the context that it gets.
+// If f waits for its own run, as [Device.Wait] would, that call fails.
 //
 // Nothing is fused across a task, and no memory is internalized beside one, unless it says what it [Command.Uses].
 func HostTask(f func(context.Context) error) Command {
@@ -213,7 +208,7 @@ type PanicError struct {
 func (e *PanicError) Error() string { return fmt.Sprintf("panic: %v", e.Value) }
 
 // runTask calls a host task on a goroutine of its own, so that even ending that goroutine is only an error.
-func runTask(it item, run *binding) error {
+func runTask(it item, run *binding, own *completion) error {
 	result := make(chan error)
 	go func() {
 		err := errors.New("it ended its goroutine")
@@ -223,7 +218,9 @@ func runTask(it item, run *binding) error {
 			}
 			result <- err
 		}()
-		err = it.task(unordered(context.Background(), run))
+		ctx, leave := enterTask(unordered(context.Background(), run), own)
+		defer leave()
+		err = it.task(ctx)
 	}()
 	if err := <-result; err != nil {
 		return it.fault(err)

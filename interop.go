@@ -90,7 +90,7 @@ func (d *Device) AdoptEvent(handle uintptr) (Event, error) {
 	if err != nil {
 		return Event{}, invalid("adopting an event: %w", err)
 	}
-	return Event{device: d, end: onHost(func() error { return event.Wait(context.Background()) })}, nil
+	return Event{device: d, end: onHost(gate{}, func(*completion) error { return event.Wait(context.Background()) })}, nil
 }
 
 // EventHandle returns a cl_event of the device's context that happens, or fails, when e does.

@@ -39,7 +39,7 @@ type allocation struct {
 	first []byte
 	// The rest is guarded by the device's lock.
 	memory *runtime.Memory // nil until something needs it
-	staged []byte          // what has been written while there was no memory
+	staged staging         // what has been written while there was no memory
 	spent  bool            // a run has left the contents of internal memory undefined
 	freed  bool
 	// made is the latest run of the node that allocates the memory.
@@ -155,14 +155,7 @@ func (a *allocation) materialize() error {
 	if err != nil {
 		return fmt.Errorf("allocating %s: %w", a.buffer.Name, err)
 	}
-	if start := (runtime.Place{Memory: memory}); a.staged != nil {
-		err = d.service.Write(start, a.staged)
-	} else if size > 0 {
-		if _, err = d.service.Run([]runtime.Step{{Label: "clearing", To: start, Size: size, Pattern: make([]byte, min(size&-size, 16))}}); err == nil {
-			err = d.service.Finish()
-		}
-	}
-	if err != nil {
+	if err := a.staged.upload(d.service, memory, size); err != nil {
 		memory.Release()
 		return fmt.Errorf("allocating %s: %w", a.buffer.Name, err)
 	}
@@ -177,11 +170,11 @@ func (a *allocation) own(memory *runtime.Memory) {
 
 func (a *allocation) release() {
 	d := a.device
-	if address := a.memory.Address; address != 0 {
+	if a.memory.Address != 0 {
 		for q := range d.queues {
 			_ = q.queue.Finish() // the driver does not keep such memory for its commands; their waits report failures
 		}
-		d.exposed = lo.Without(d.exposed, address)
+		d.exposed = lo.Without(d.exposed, a)
 	}
 	delete(d.adopted, a.memory.Handle())
 	a.memory.Release()

@@ -30,9 +30,9 @@ type plan struct {
 	pools   []pool
 	units   []*unit
 	kernels map[string]*runtime.Kernel // by unit, name and arguments
-	// strays are the kernels that may follow pointers in memory, and reached the addresses that they know of.
+	// strays are the kernels that may follow pointers in memory, and reached the allocations that they know of.
 	strays  []*runtime.Kernel
-	reached []uintptr
+	reached []*allocation
 }
 
 // A stage is the device's work that waits for the same gates; or else one host task, wait or signal.
@@ -322,15 +322,27 @@ func understatesGroups(info DeviceInfo) bool {
 }
 
 // reach tells the kernels that may follow pointers which addresses have been given out. The device is locked.
-func (p *plan) reach(addresses []uintptr) error {
-	if len(p.strays) == 0 || len(addresses) == 0 || slices.Equal(p.reached, addresses) {
+// It compares allocations, since a new one may have the address of one that was freed.
+func (p *plan) reach(d *Device) error {
+	if len(p.strays) == 0 || slices.Equal(p.reached, d.exposed) {
 		return nil
 	}
+	listed := d.exposed
+	if len(listed) == 0 { // the old list must go, and a driver need not take an empty one
+		if d.placeholder == nil {
+			d.placeholder = &allocation{device: d, mappable: true, buffer: &ir.Buffer{Name: "a placeholder"}}
+		}
+		if err := d.placeholder.materialize(); err != nil {
+			return err
+		}
+		listed = []*allocation{d.placeholder}
+	}
+	addresses := lo.Map(listed, func(a *allocation, _ int) uintptr { return a.memory.Address })
 	for _, k := range p.strays {
 		if err := k.Reach(addresses); err != nil {
 			return err
 		}
 	}
-	p.reached = addresses
+	p.reached = d.exposed
 	return nil
 }

@@ -19,8 +19,10 @@ type Queue struct {
 	// barrier is what each submission follows: the one before, or on a queue that is out of order, the last barrier.
 	barrier *completion
 	// open holds the submissions that have not reached the driver, or have failed unseen; last is the latest that has.
-	open []*completion
+	open backlog
 	last *runtime.Event
+	// sinceBarrier holds those of open that the next barrier must follow, on a queue that is out of order.
+	sinceBarrier backlog
 	// kept is the plan of the latest command that was run at once. Keeping it keeps its programs built.
 	kept *plan
 	// harmless holds commands that were run at once, and do not use their null pointers.
@@ -70,6 +72,9 @@ func (q *Queue) release() {
 
 // Close waits for all that has been submitted to the queue, and releases it.
 func (q *Queue) Close() error {
+	if err := mayWait(q.pending()...); err != nil {
+		return err
+	}
 	err := q.drain(context.Background())
 	q.device.mu.Lock()
 	defer q.device.mu.Unlock()
@@ -165,10 +170,10 @@ func (q *Queue) runAtOnce(c Command, v *version) (e Event, err error) {
 		var follows []*completion
 		isBarrier := c.kind == BarrierKind || c.kind == FenceKind
 		if isBarrier {
-			follows = slices.Clone(q.open)
+			follows = slices.Clone(q.sinceBarrier.list)
 		}
 		if e, err = q.run(b, gate{follows: follows}); err == nil && isBarrier {
-			q.barrier = e.end
+			q.barrier, q.sinceBarrier = e.end, backlog{}
 		}
 		for i := 0; err == nil && i < len(b.named); i++ {
 			// Outside a graph, internal memory keeps its contents, and allocated memory is there at once.
@@ -225,10 +230,16 @@ func (q *Queue) Wait(ctx context.Context) error {
 	return q.drain(ctx)
 }
 
-func (q *Queue) drain(ctx context.Context) (failure error) {
+// pending returns the submissions that have not reached the driver, or have failed unseen.
+func (q *Queue) pending() []*completion {
 	q.device.mu.Lock()
-	open := slices.Clone(q.open)
-	q.device.mu.Unlock()
+	defer q.device.mu.Unlock()
+	q.open.prune()
+	return slices.Clone(q.open.list)
+}
+
+func (q *Queue) drain(ctx context.Context) (failure error) {
+	open := q.pending()
 	for _, c := range open {
 		if err := c.finish(ctx); err != nil {
 			return err
@@ -243,4 +254,23 @@ func (q *Queue) drain(ctx context.Context) (failure error) {
 		}
 	}
 	return cmp.Or(failure, last.finish(ctx))
+}
+
+// A backlog lists the submissions that have not reached the driver or have failed unseen, and some that no longer
+// count. It is pruned only when it has doubled, so that adding takes constant time however many are held back.
+type backlog struct {
+	list   []*completion
+	pruned int // its length after that
+}
+
+func (b *backlog) add(c *completion) {
+	if len(b.list) >= 2*b.pruned {
+		b.prune()
+	}
+	b.list = append(b.list, c)
+}
+
+func (b *backlog) prune() {
+	b.list = slices.DeleteFunc(b.list, func(c *completion) bool { return c.isIssued() && (c.err == nil || c.reported.Load()) })
+	b.pruned = len(b.list)
 }

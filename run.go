@@ -20,7 +20,7 @@ func (q *Queue) run(b *binding, g gate) (Event, error) {
 			return Event{}, err
 		}
 	}
-	if err := b.plan.reach(d.exposed); err != nil {
+	if err := b.plan.reach(d); err != nil {
 		return Event{}, err
 	}
 	end := q.start(b, g)
@@ -33,16 +33,21 @@ func (q *Queue) run(b *binding, g gate) (Event, error) {
 		q.barrier = end
 	}
 	e := Event{device: d, end: end, profiled: q.profiling}
-	q.open = slices.DeleteFunc(q.open, func(c *completion) bool { return c.isIssued() && (c.err == nil || c.reported.Load()) })
 	if end.issued == nil {
 		return e, end.err
 	}
-	q.open = append(q.open, end)
+	q.open.add(end)
+	if q.outOfOrder {
+		q.sinceBarrier.add(end)
+	}
 	resources := []resource{q, b.plan}
 	for _, a := range b.backing {
 		if a != nil {
 			resources = append(resources, a)
 		}
+	}
+	for _, a := range b.plan.reached {
+		resources = append(resources, a)
 	}
 	d.hold(end, resources)
 	return e, nil
@@ -72,12 +77,7 @@ func (q *Queue) startStage(b *binding, i int, g gate) *completion {
 	st := b.plan.stages[i]
 	switch st.kind {
 	case ir.HostNode:
-		return onHost(func() error {
-			if err := g.pass(); err != nil {
-				return err
-			}
-			return runTask(b.version.items[st.item], b)
-		})
+		return onHost(g, func(own *completion) error { return runTask(b.version.items[st.item], b, own) })
 	case ir.WaitNode:
 		for _, e := range b.version.items[st.item].events {
 			g.needs = append(g.needs, e.on(q.device))
@@ -97,9 +97,9 @@ func (q *Queue) issue(steps []runtime.Step, g gate, parts []*completion) *comple
 		q.enqueue(c, steps, before)
 		return c
 	}
-	c.issued = make(chan struct{})
+	c.issued, c.blockers = make(chan struct{}), before
 	go func() {
-		defer close(c.issued)
+		defer c.settle()
 		for _, b := range before {
 			if b.issued != nil {
 				<-b.issued

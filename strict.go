@@ -22,7 +22,7 @@ func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
 	s.strictness = map[int]strictness{}
 	unsealed := map[int]bool{}
 	for id, p := range s.programs {
-		added := strictness{strict.Pragma, strict.Options(target)}
+		added := strictness{strict.Pragmas(target), strict.Options(target)}
 		seals := strict.Needed(target, lo.Map(p.kernels, func(k *Kernel, _ int) *ir.Kernel { return k.code })...)
 		if seals != nil && p.variables == nil {
 			if unsealed[id] = !p.takes(ctx, target, seals); !unsealed[id] {

@@ -226,11 +226,8 @@ func (t *timer) prepare(p *plan) (steps []runtime.Step, err error) {
 		restore := runtime.Step{Label: "tuning", To: runtime.Place{Memory: t.copies[i].memory}, From: runtime.Place{Memory: a.memory}, Size: a.buffer.Size}
 		switch {
 		case a.buffer.Size == 0:
-		case a.memory == nil && a.staged != nil:
-			err = t.queue.Write(restore.To, a.staged)
 		case a.memory == nil:
-			restore.Pattern = []byte{0}
-			fallthrough
+			err = a.staged.upload(t.queue, restore.To.Memory, a.buffer.Size)
 		default:
 			_, err = t.queue.Run([]runtime.Step{restore})
 		}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -183,4 +184,27 @@ func BenchmarkMemory(b *testing.B) {
 			s.check(x.Close())
 		})
 	})
+}
+
+// BenchmarkSubmitBehindATask gives the time of a submission while a host task holds all back. It must not grow with their number.
+func BenchmarkSubmitBehindATask(b *testing.B) {
+	for _, count := range []int{2000, 32000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			s := newSmall(b)
+			x := must(s.chain(1, s.x, s.y, 1).Finalize(b.Context()))
+			var submitting time.Duration
+			for b.Loop() {
+				release := make(chan struct{})
+				must(s.queue.Enqueue(fusec.HostTask(func(context.Context) error { <-release; return nil })))
+				start := time.Now()
+				for range count {
+					must(s.queue.Submit(x))
+				}
+				submitting += time.Since(start)
+				close(release)
+				s.check(s.queue.Wait(b.Context()))
+			}
+			b.ReportMetric(submitting.Seconds()*1e6/float64(b.N*count), "µs/submit")
+		})
+	}
 }

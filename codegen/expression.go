@@ -102,8 +102,8 @@ func (g *generator) expression(v *ir.Value) string {
 	case ir.OpSelect:
 		return g.narrowed(v.Type, fmt.Sprintf("%s ? %s : %s", arg(0), arg(1), arg(2)))
 	case ir.OpMulAdd:
-		if !g.opts.Strict && slices.Contains(g.opts.Target.FMA, v.Type) {
-			return fmt.Sprintf("fma(%s)", strings.Join(lo.Map(v.Args, func(a *ir.Value, _ int) string { return g.bare(a) }), ", "))
+		if !g.opts.Strict {
+			return fmt.Sprintf("%s(%s)", g.mulAdd(v.Type), strings.Join(lo.Map(v.Args, func(a *ir.Value, _ int) string { return g.bare(a) }), ", "))
 		}
 		return g.narrowed(v.Type, fmt.Sprintf("%s + %s", g.narrowed(v.Type, arg(0)+" * "+arg(1)), arg(2)))
 	case ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpFConv, ir.OpSToF, ir.OpUToF, ir.OpFToU:
@@ -211,4 +211,15 @@ func (g *generator) part(v *ir.Value) string {
 		return g.reinterpret(v.Type, x.Type, g.bare(x))
 	}
 	return g.reinterpret(v.Type, piece, g.cast(piece, fmt.Sprintf("(%s >> %d)", g.bits(x), 8*v.Int)))
+}
+
+// mulAdd returns the function for an a*b + c that may be contracted. Where the device does not promise a fused
+// multiply-add, fma may be very slow, and yet the driver may contract; so it gets the choice that the source gave it.
+func (g *generator) mulAdd(t ir.Type) string {
+	if slices.Contains(g.opts.Target.FMA, t) {
+		return "fma"
+	}
+	name := g.typeName(t)
+	g.preamble[fmt.Sprintf("%s muladd_%[1]s(%[1]s a, %[1]s b, %[1]s c) {\n#pragma OPENCL FP_CONTRACT ON\n  return a * b + c;\n}", name)] = true
+	return "muladd_" + name
 }

@@ -22,6 +22,7 @@ type object struct {
 
 // layOut chooses the objects, and returns k with offsets turned into indices where they divide.
 func (g *generator) layOut(k *ir.Kernel) *ir.Kernel {
+	k = joinTables(k, g.opts.Target)
 	g.objects, g.indexed = map[*ir.Memory]*object{}, map[*ir.Value]bool{}
 	stray := k.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem == nil })
 	for i, m := range k.Memories() {

@@ -84,6 +84,9 @@ func (g *generator) loop(loop *ir.Value, body *block) {
 			g.declare(result, "0")
 		}
 	}
+	if g.opts.Target.ReordersSums && accumulates(loop) {
+		g.line("#pragma clang loop vectorize(disable)")
+	}
 	if loop.Int < 0 {
 		g.line("#pragma unroll")
 	} else if loop.Int > 0 {

@@ -22,4 +22,6 @@ type Target struct {
 	ExactDivision bool `json:"exact_division"`
 	// FlushesDenormals is set if single-precision arithmetic treats subnormal numbers as zero.
 	FlushesDenormals bool `json:"flushes_denormals"`
+	// ReordersSums is set if the driver's vectorizer changes the order of a loop's floating-point sum or product unasked.
+	ReordersSums bool `json:"reorders_sums"`
 }

@@ -13,6 +13,7 @@ func openLoader() (func(name string) (uintptr, error), error) {
 	if runtime.GOOS == "darwin" {
 		path = "/System/Library/Frameworks/OpenCL.framework/OpenCL"
 	}
-	library, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_GLOBAL)
-	return func(name string) (uintptr, error) { return purego.Dlsym(library, name) }, err
+	_, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_GLOBAL)
+	// As in a program that is linked to the loader, a library that was preloaded comes first: the oclgrind command's does.
+	return func(name string) (uintptr, error) { return purego.Dlsym(purego.RTLD_DEFAULT, name) }, err
 }

@@ -18,6 +18,15 @@ import (
 // Pragma turns off the contraction of the operators that a source shows.
 const Pragma = "#pragma OPENCL FP_CONTRACT OFF\n"
 
+// Pragmas returns what goes before a user's source. Intel's CPU runtime reorders the sums of the work-items that are
+// left over from its vectors of 16, and has no option against that; but it leaves arithmetic alone that may trap.
+func Pragmas(target ir.Target) string {
+	if target.ReordersSums {
+		return Pragma + "#pragma clang fp exceptions(strict)\n"
+	}
+	return Pragma
+}
+
 // Options returns build options, each after a space. A correctly rounded quotient cannot be merged.
 func Options(target ir.Target) string {
 	if target.GPU && target.ExactDivision {
