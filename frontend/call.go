@@ -23,9 +23,11 @@ func (f *frame) call(c *llvm.InstCall) []*ir.Value {
 	case len(fn.Blocks) > 0:
 		return f.inline(fn, f.arguments(c), f.guard)
 	case strings.HasPrefix(fn.GlobalName, "llvm."):
-		return f.intrinsic(strings.Split(fn.GlobalName, ".")[1], c.Args)
+		return f.intrinsic(intrinsicName(fn.GlobalName), c)
 	case fn.GlobalName == "printf":
 		return f.print(c.Args)
+	case libraryFunction.MatchString(fn.GlobalName):
+		return f.library(fn.GlobalName, c)
 	}
 	return f.builtin(describe(fn.GlobalName, c))
 }
@@ -44,25 +46,6 @@ func (f *frame) arguments(c *llvm.InstCall) (args [][]*ir.Value) {
 		args = append(args, x)
 	}
 	return args
-}
-
-func (f *frame) intrinsic(name string, args []value.Value) []*ir.Value {
-	switch name {
-	case "fmuladd":
-		y, z := f.operand(args[1]), f.operand(args[2])
-		return each(f.operand(args[0]), func(l int, x *ir.Value) *ir.Value { return f.Op(ir.OpMulAdd, x.Type, x, y[l], z[l]) })
-	case "memcpy":
-		volatile := f.one(args[3]).Int != 0
-		f.copyMemory(f.pointer(args[0], 1, volatile), f.pointer(args[1], 1, volatile), f.one(args[2]))
-	case "memset":
-		f.setMemory(f.pointer(args[0], 1, f.one(args[3]).Int != 0), f.one(args[1]), f.one(args[2]))
-	case "expect":
-		return f.operand(args[0])
-	case "lifetime", "assume":
-	default:
-		refuse("it calls llvm.%s", name)
-	}
-	return nil
 }
 
 func (f *frame) print(args []value.Value) []*ir.Value {

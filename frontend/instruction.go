@@ -26,6 +26,9 @@ func lane(x []*ir.Value, i int) *ir.Value { return x[min(i, len(x)-1)] }
 
 // instruction translates one instruction, and returns the leaves of its result.
 func (f *frame) instruction(inst llvm.Instruction) []*ir.Value {
+	if x := f.oddWidth(inst); x != nil {
+		return x
+	}
 	switch i := inst.(type) {
 	case *llvm.InstAlloca:
 		if i.NElems != nil {
@@ -66,6 +69,7 @@ func (f *frame) instruction(inst llvm.Instruction) []*ir.Value {
 }
 
 func (f *frame) pairwise(a, b value.Value, op func(x, y *ir.Value) *ir.Value) []*ir.Value {
+	scalar(a.Type()) // which refuses a type that has no arithmetic here
 	y := f.operand(b)
 	return each(f.operand(a), func(l int, x *ir.Value) *ir.Value { return op(x, y[l]) })
 }
@@ -119,12 +123,15 @@ func (f *frame) arithmetic(inst llvm.Instruction) []*ir.Value {
 		return f.binary(ir.OpFMul, i.X, i.Y)
 	case *llvm.InstFDiv:
 		return f.binary(ir.OpFDiv, i.X, i.Y)
+	case *llvm.InstFRem:
+		return f.math("fmod", i.Type(), []value.Value{i.X, i.Y})
 	}
 	return nil
 }
 
 func (f *frame) convert(op ir.Op, from value.Value, to types.Type) []*ir.Value {
 	t := scalar(to)
+	scalar(from.Type()) // which refuses a type that has no arithmetic here
 	return each(f.operand(from), func(_ int, x *ir.Value) *ir.Value {
 		switch {
 		case t == ir.Bool && op == ir.OpTrunc:
