@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/attribute"
+	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
@@ -42,8 +44,24 @@ func (k *Kernel) direct(args []ir.Arg) (call, bool) {
 	case k.mayHaveLocals(), slices.ContainsFunc(k.params, param.isImage):
 		// Calling a kernel that has local variables is left to the implementation; on PoCL, work-groups then share them.
 		return k.patch(args)
+	case k.code.Opaque != "" && k.program.spells(attribute.Hint, attribute.SubGroupSize, attribute.Unknown):
+		// Which attributes it has may not be known. Its own definition has them all.
+		if c, ok := k.patch(args); ok {
+			return c, true
+		}
+		if k.code.Attributes == nil && k.program.spells(attribute.SubGroupSize, attribute.Unknown) {
+			return call{}, false
+		}
 	}
 	return k.wrap(args), true
+}
+
+// spells reports whether the program, its options or its files have an attribute of one of some classes anywhere.
+func (p *Program) spells(classes ...attribute.Class) bool {
+	finder := csource.Finder{Folders: p.options.Includes}
+	return slices.ContainsFunc(finder.Reachable(csource.NewFile(p.options.Prelude()+p.source.Text)), func(f *csource.File) bool {
+		return attribute.Only(attribute.In(f.Text), classes...) != nil
+	})
 }
 
 var localWord = regexp.MustCompile(`\b(?:__)?local\b`)
@@ -64,7 +82,7 @@ func take(p param, i int, a ir.Arg) (params, value string) {
 	return fmt.Sprintf("__%s char *fusec_%d, ulong fusec_%[2]d_at", p.Space, i), fmt.Sprintf("(__%s void *)(fusec_%d + fusec_%[2]d_at)", p.Space, i)
 }
 
-// wrap appends a kernel that calls this one. It takes every pointer apart, so that launches can share it.
+// wrap appends a kernel that calls this one, and has its attributes. It takes every pointer apart, so that launches can share it.
 func (k *Kernel) wrap(args []ir.Arg) (c call) {
 	var params, values []string
 	for i, p := range k.params {
@@ -76,8 +94,8 @@ func (k *Kernel) wrap(args []ir.Arg) (c call) {
 		params, values, c.args = append(params, param), append(values, value), append(c.args, given...)
 	}
 	c.name = "fusec_" + k.Name()
-	c.source = fmt.Sprintf("%s\n\n__kernel void %s(%s) { %s(%s); }\n",
-		k.program.source.Text, c.name, strings.Join(params, ", "), k.Name(), strings.Join(values, ", "))
+	c.source = fmt.Sprintf("%s\n\n%s __kernel void %s(%s) { %s(%s); }\n",
+		k.program.source.Text, strings.Join(k.code.Attributes, " "), c.name, strings.Join(params, ", "), k.Name(), strings.Join(values, ", "))
 	return c
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/attribute"
 	"github.com/fusec/fusec/internal/strict"
 	"github.com/fusec/fusec/ir"
 )
@@ -51,6 +52,9 @@ func Generate(k *ir.Kernel, opts Options) Program {
 	out.WriteString("\n")
 	if l := opts.Local; l[0] > 0 {
 		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", l[0], l[1], l[2])
+	}
+	for _, a := range attribute.Binding(k.Attributes) {
+		out.WriteString(a + "\n")
 	}
 	fmt.Fprintf(&out, "kernel void %s(%s) {\n", g.name, strings.Join(params, ", "))
 	for _, line := range slices.Concat(variables, g.temporaries) {

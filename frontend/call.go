@@ -21,6 +21,7 @@ func (f *frame) call(c *llvm.InstCall) []*ir.Value {
 	case !ok:
 		refuse("it uses inline assembly, or calls through a pointer")
 	case len(fn.Blocks) > 0:
+		checkDefinition(fn, c)
 		return f.inline(fn, f.arguments(c), f.guard)
 	case strings.HasPrefix(fn.GlobalName, "llvm."):
 		return f.intrinsic(intrinsicName(fn.GlobalName), c)
@@ -104,12 +105,22 @@ var (
 )
 
 func describe(mangled string, c *llvm.InstCall) builtin {
+	b, ok := demangled(mangled)
+	if !ok {
+		refuse("it calls %s, which it does not define", mangled)
+	}
+	b.args, b.result = c.Args, whole(c.Type())
+	return b
+}
+
+// demangled returns the name and the parameters of an overloadable function, given its symbol.
+func demangled(mangled string) (builtin, bool) {
 	text, err := demangle.ToString(mangled)
 	name, list, ok := strings.Cut(text, "(")
 	if err != nil || !ok {
-		refuse("it calls %s, which it does not define", mangled)
+		return builtin{}, false
 	}
-	b := builtin{name: name, args: c.Args, result: whole(c.Type())}
+	b := builtin{name: name}
 	for p := range strings.SplitSeq(strings.TrimSuffix(list, ")"), ", ") {
 		bare := cSpelling.Replace(vectorSuffix.ReplaceAllString(qualifier.ReplaceAllString(p, ""), "$1"))
 		if plain, atomic := strings.CutSuffix(bare, " _Atomic"); atomic {
@@ -119,7 +130,7 @@ func describe(mangled string, c *llvm.InstCall) builtin {
 			b.params = append(b.params, parameter{bare, strings.HasSuffix(p, "*")})
 		}
 	}
-	return b
+	return b, true
 }
 
 // enumerators lists the names of the values of OpenCL's enumerations, as clang numbers them.

@@ -89,7 +89,9 @@ func (f *frame) integerIntrinsic(name string) func(x []*ir.Value) *ir.Value {
 	}
 	switch name {
 	case "abs":
-		return func(x []*ir.Value) *ir.Value { return f.Binary(ir.OpMaxS, x[0], f.Binary(ir.OpSub, f.Zero(x[0].Type), x[0])) }
+		return func(x []*ir.Value) *ir.Value {
+			return f.Binary(ir.OpMaxS, x[0], f.Binary(ir.OpSub, f.Zero(x[0].Type), x[0]))
+		}
 	case "ctpop":
 		return func(x []*ir.Value) *ir.Value { return f.integerCall("popcount", false, x[0]) }
 	case "ctlz":

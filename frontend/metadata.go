@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fusec/fusec/internal/attribute"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -151,19 +152,30 @@ func scalarName(encoding string, size int64) string {
 	return "u" + name
 }
 
-var kernelHeader = regexp.MustCompile(`(?m)^define .*\bspir_kernel void @("[^"]*"|[^(]+)\(.* !dbg (!\d+) .*!kernel_arg_name (!\d+)(?:.* !reqd_work_group_size (!\d+))?`)
+var kernelHeader = regexp.MustCompile(`(?m)^define .*\bspir_kernel void @("[^"]*"|[^(]+)\(.* !dbg (!\d+) .*!kernel_arg_name (!\d+)(?:.* !reqd_work_group_size (!\d+))?(?:.* !intel_reqd_sub_group_size (!\d+))?`)
 
 type header struct {
 	name       string
 	subprogram string
 	names      string // the node that lists the names of the parameters
 	required   string // the node of the required work-group size, or ""
+	subGroups  string // and that of the required sub-group size
+}
+
+// attributes returns those of a kernel, given the ones that its source spells. The sub-group size becomes a
+// number, since generated code does not have the source's constants.
+func (m metadata) attributes(h header, spelled []string) []string {
+	kept := attribute.Only(spelled, attribute.Hint, attribute.GroupSize, attribute.Unknown)
+	if size := m.items(h.subGroups); size != nil {
+		kept = append(kept, attribute.RequireSubGroups(strings.TrimPrefix(size[0], "i32 ")))
+	}
+	return kept
 }
 
 // kernelHeaders finds the kernels in clang's text, which need not be readable.
 func kernelHeaders(text string) (headers []header) {
 	for _, m := range kernelHeader.FindAllStringSubmatch(text, -1) {
-		headers = append(headers, header{unescape(strings.Trim(m[1], `"`)), m[2], m[3], m[4]})
+		headers = append(headers, header{unescape(strings.Trim(m[1], `"`)), m[2], m[3], m[4], m[5]})
 	}
 	return headers
 }

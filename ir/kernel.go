@@ -25,9 +25,12 @@ type Kernel struct {
 	// Math holds the build options that change floating-point results, sorted.
 	Math string
 	// Std is the OpenCL C version that the Body's built-ins need, such as "CL2.0", if it is above 1.2.
-	Std    string
-	Params []Param
-	Body   []*Value
+	Std string
+	// Attributes are the kernel's, each as a source spells it, such as "__attribute__((vec_type_hint(int)))".
+	// Generated code has those that may bear on results.
+	Attributes []string
+	Params     []Param
+	Body       []*Value
 }
 
 // A Param is a parameter: a scalar or vector of Type, or else Mem, which is what a pointer
@@ -188,6 +191,6 @@ func (k *Kernel) Clone() *Kernel {
 		c.Args, c.Body, c.Guard = translate(c.Args), translate(c.Body), copies[c.Guard]
 	}
 	c := *k
-	c.Params, c.Body = slices.Clone(k.Params), translate(k.Body)
+	c.Attributes, c.Params, c.Body = slices.Clone(k.Attributes), slices.Clone(k.Params), translate(k.Body)
 	return &c
 }

@@ -300,6 +300,9 @@ func (p *parser) kernel() {
 		Name: p.unquote(p.word()), Program: int(p.number("program")),
 		Opaque: p.text("opaque"), Math: p.text("math"), Std: p.text("std"),
 	}
+	if attributes := p.text("attributes"); attributes != "" {
+		k.Attributes = strings.Split(attributes, "\n")
+	}
 	p.last, p.memories, p.values = k, map[string]*Memory{}, newNames[Value]()
 	k.Body = p.body(0)
 	p.values.finish(p)

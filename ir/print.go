@@ -130,6 +130,7 @@ func (p *printer) kernel(k *Kernel, index int) {
 	p.text("opaque", k.Opaque)
 	p.text("math", k.Math)
 	p.text("std", k.Std)
+	p.text("attributes", strings.Join(k.Attributes, "\n"))
 	p.printf(" {\n")
 	p.memories, p.values = map[*Memory]int{}, map[*Value]int{}
 	for i, m := range k.Memories() {

@@ -69,7 +69,7 @@ func (v *variant) outline() string {
 	}
 	open, numbers := map[use]bool{}, map[any]int64{}
 	uses(v.kernel, func(user *ir.Value, i int) { open[use{user, i}], v.constants = true, append(v.constants, user.Args[i]) })
-	text := fmt.Appendf(nil, "%q %q %q", v.kernel.Name, v.kernel.Math, v.kernel.Std)
+	text := fmt.Appendf(nil, "%q %q %q %q", v.kernel.Name, v.kernel.Math, v.kernel.Std, v.kernel.Attributes)
 	for i, m := range v.kernel.Memories() {
 		numbers[m], text = int64(i+1), fmt.Appendf(text, " %d %d %x", m.Space, m.Align, m.Init)
 		if m.Space != ir.Global {

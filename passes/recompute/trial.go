@@ -62,6 +62,9 @@ func (t *trial) take(place int) (*trial, *refusal) {
 	if from.Kernel.Math != t.node.Kernel.Math && pass.HasMath(from) && pass.HasMath(t.node) {
 		return nil, nil // the fuser has said so
 	}
+	if !t.SubGroupsOf(from.Kernel).Suits(t.SubGroupsOf(t.node.Kernel)) {
+		return nil, nil // that too
+	}
 	if producerOf(from, t.Context).large || producerOf(t.node, t.Context).large {
 		return nil, nil // and so has this
 	}
@@ -147,6 +150,7 @@ func (t *trial) inlined(place int) (*ir.Node, *refusal) {
 		if k.Params, k.Std = n.Kernel.Params, max(k.Std, from.Kernel.Std); pass.HasMath(from) {
 			k.Math = from.Kernel.Math
 		}
+		k.Attributes = t.SubGroupsOf(t.node.Kernel).With(t.SubGroupsOf(from.Kernel)).Attributes
 		return answer{kernel: pass.Trimmed(k)}
 	})
 	switch {

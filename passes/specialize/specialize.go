@@ -6,6 +6,7 @@ package specialize
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/attribute"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/sight"
 	"github.com/fusec/fusec/internal/ssa"
@@ -37,6 +38,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	for _, b := range g.Buffers {
 		s.memories[b] = &ir.Memory{Name: b.Name, Space: ir.Global, Size: b.Size, Align: alignment(b)}
 	}
+	s.setWanderersApart(g)
 	for _, n := range g.Nodes {
 		if n.Works() && !n.Alone {
 			if err := s.checkNulls(n); err != nil {
@@ -152,6 +154,7 @@ func (s *specializer) bind(n *ir.Node, standIns map[*ir.Memory]*ir.Memory) *ir.N
 		s.marked[n.Kernel] = sight.Mark(n.Kernel, n.Kernel.Math != "" || s.Target.FlushesDenormals)
 	}
 	k := ssa.WithBody(n.Kernel, nil)
+	k.Attributes = attribute.Binding(k.Attributes)
 	b := &binder{
 		Rewriter: ssa.NewRewriter(ssa.New()), recorded: n,
 		memories: s.memories, slots: s.slots, bindings: map[*ir.Memory]binding{}, scalars: map[int64]*ir.Value{},
