@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/preprocess"
 	"github.com/fusec/fusec/runtime"
 )
 
@@ -35,29 +37,33 @@ var errDescribed = fmt.Errorf("%w: the device is only described, so it has no me
 
 var (
 	// Drivers define only names that are reserved for them.
-	reserved      = regexp.MustCompile(`^(?:_|cl_|CL_|CLK_|FP_|FLT_|DBL_|HALF_|M_|POCL|NV_|LLVM)`)
-	numbered      = regexp.MustCompile(`^CL_VERSION_(\d)_(\d)$`)
-	deviceVersion = regexp.MustCompile(`^OpenCL (\d)\.(\d)`)
+	reserved = regexp.MustCompile(`^(?:_|cl_|CL_|CLK_|FP_|FLT_|DBL_|HALF_|M_|POCL|NV_|LLVM)`)
+	// absent are reserved names that a driver of OpenCL C does not define, or not unless its options say so.
+	absent          = []string{"__CUDACC__", "__CUDA_ARCH__", "__cplusplus", "__FAST_RELAXED_MATH__"}
+	languageVersion = regexp.MustCompile(`^CL(\d)\.(\d)$`)
+	deviceVersion   = regexp.MustCompile(`^OpenCL (\d)\.(\d)`)
 )
 
-// describedMacros is askMacros for a device that cannot be asked.
-func (p *Program) describedMacros(names []string) (map[string]string, error) {
-	info, defined := p.device.Info(), map[string]string{}
-	text, _ := p.options.Inline(p.options.Prelude() + p.source.Text) // at worst, a name of its own is refused
-	version := deviceVersion.FindStringSubmatch(info.Version)
-	for _, name := range names {
-		switch parts := numbered.FindStringSubmatch(name); {
-		case slices.Contains(info.Extensions, name), name == "__ENDIAN_LITTLE__":
-			defined[name] = "1"
-		case name == "__OPENCL_VERSION__" && version != nil:
-			defined[name] = version[1] + version[2] + "0"
-		case parts != nil && parts[1] == "1":
-			defined[name] = parts[1] + parts[2] + "0"
-		case strings.HasPrefix(name, "cl_") && !strings.HasPrefix(name, "cl_clang"), !reserved.MatchString(name):
-		case name == "__CUDACC__", name == "__CUDA_ARCH__", name == "__cplusplus":
-		case !regexp.MustCompile(`#\s*(?:define|undef)\s+` + name + `\b`).MatchString(text):
-			return nil, fmt.Errorf("only the driver knows %s; compile on the device, or set it with -D", name)
-		}
+// describedPreprocessor returns what a description, and some build options, tell of the macros of a device's compiler.
+func describedPreprocessor(info DeviceInfo, opts options.Options) preprocess.Device {
+	defined := map[string]string{"__ENDIAN_LITTLE__": "1", "CL_VERSION_1_0": "100", "CL_VERSION_1_1": "110", "CL_VERSION_1_2": "120"}
+	for _, name := range info.Extensions {
+		defined[name] = "1"
 	}
-	return defined, nil
+	if m := deviceVersion.FindStringSubmatch(info.Version); m != nil {
+		defined["__OPENCL_VERSION__"] = m[1] + m[2] + "0"
+	}
+	if m := languageVersion.FindStringSubmatch(opts.Std); m != nil {
+		defined["__OPENCL_C_VERSION__"] = m[1] + m[2] + "0"
+	}
+	if slices.Contains(opts.Math, "-cl-fast-relaxed-math") {
+		defined["__FAST_RELAXED_MATH__"] = "1"
+	}
+	return preprocess.Device{
+		Macros: func([]string) (map[string]string, error) { return defined, nil },
+		Unknown: func(name string) bool {
+			extension := strings.HasPrefix(name, "cl_") && !strings.HasPrefix(name, "cl_clang")
+			return reserved.MatchString(name) && !extension && !slices.Contains(absent, name)
+		},
+	}
 }

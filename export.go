@@ -1,11 +1,15 @@
 package fusec
 
 import (
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/bundle"
+	"github.com/fusec/fusec/internal/csource"
+	"github.com/fusec/fusec/internal/preprocess"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -78,7 +82,13 @@ func (u *unit) standalone() (bundle.Program, error) {
 		return bundle.Program{Source: u.Source, Options: u.Options}, nil
 	}
 	alone := *u.user
-	text, err := alone.options.Inline(u.Source)
+	finder := csource.Finder{Folders: alone.options.Includes}
+	text, err := finder.Inline(u.Source)
+	if errors.Is(err, csource.ErrNeedsPreprocessor) {
+		var settled preprocess.Settled
+		settled, err = alone.settle(context.Background(), u.Source)
+		text = settled.Text
+	}
 	if err != nil {
 		return bundle.Program{}, invalid("a bundle cannot hold %s: %w", alone.source.Name, err)
 	}

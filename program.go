@@ -13,8 +13,10 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/frontend"
+	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/preprocess"
 	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/internal/suggest"
 	"github.com/fusec/fusec/ir"
@@ -52,7 +54,7 @@ func (d *Device) Build(ctx context.Context, src Source) (*Program, error) {
 
 // build is Build, with clang only if the kernels are to be read.
 func (d *Device) build(ctx context.Context, src Source, read bool) (*Program, error) {
-	src.Name, src.Text = cmp.Or(src.Name, "source"), strings.TrimPrefix(src.Text, "\ufeff")
+	src.Name, src.Text = cmp.Or(src.Name, "source"), csource.Clean(src.Text)
 	if strings.Contains(src.Text, "\x00") {
 		return nil, invalid("%s has NUL bytes; if it is UTF-16, save it as UTF-8", src.Name)
 	}
@@ -79,7 +81,8 @@ func (p *Program) load(ctx context.Context, withClang bool) (err error) {
 		}
 	}
 	p.options.LinkIncludes()
-	if err := p.device.locked(func() error { p.device.serial++; p.id = p.device.serial; return nil }); err != nil {
+	p.id, err = p.device.nextSerial()
+	if err != nil {
 		return err
 	}
 	defer progress.Begin(ctx, "building %s", p.source.Name)()
@@ -108,6 +111,16 @@ func (p *Program) load(ctx context.Context, withClang bool) (err error) {
 	return p.findKernels(read.Kernels, unread)
 }
 
+// nextSerial returns a number that nothing else on the device has.
+func (d *Device) nextSerial() (n int, _ error) {
+	err := d.locked(func() error {
+		d.serial++
+		n = d.serial
+		return nil
+	})
+	return n, err
+}
+
 func (p *Program) release() {
 	if p.built != nil {
 		p.built.Release()
@@ -129,14 +142,14 @@ func (p *Program) Log() (log string) {
 }
 
 // forDriver returns what the driver is given for the user's source, or for a text made from it.
-func (p *Program) forDriver(strict strictness, text string) (source, flags string) {
-	return p.options.Prelude() + strict.prelude + options.Line(p.source.Name) + text + "\n", p.options.Driver() + " -cl-kernel-arg-info" + strict.options
+func (p *Program) forDriver(added strictness, text string) (source, flags string) {
+	return p.options.Prelude() + added.prelude + csource.Line(1, p.source.Name) + text + "\n", p.options.Driver() + " -cl-kernel-arg-info" + added.options
 }
 
 // build has the driver build such a text.
-func (p *Program) build(strict strictness, text string) (*runtime.Program, error) {
-	text, flags := p.forDriver(strict, text)
-	if strings.Contains(p.source.Text, "include") {
+func (p *Program) build(added strictness, text string) (*runtime.Program, error) {
+	text, flags := p.forDriver(added, text)
+	if options.MayInclude(p.source.Text) {
 		// Programs are shared by their text, and the files may have changed since another was built.
 		text += fmt.Sprintf("// %d\n", p.id)
 	}
@@ -147,16 +160,26 @@ func (p *Program) build(strict strictness, text string) (*runtime.Program, error
 	return built, err
 }
 
-// read has the front end read the source, or a text made from it.
+// read has the front end read the source, or a text made from it, as the driver sees it.
 func (p *Program) read(ctx context.Context, text string, macros func([]string) (map[string]string, error)) (frontend.Program, error) {
 	info := p.device.Info()
 	if !info.Usual {
 		return frontend.Program{}, errors.New("the device is big-endian, or has 32-bit addresses")
 	}
+	command, err := p.device.clang(p.options)
+	if err != nil {
+		return frontend.Program{}, err
+	}
+	device := p.device.preprocessor(p.options)
+	device.Macros = macros
+	text, err = preprocess.ForClang(ctx, command, device, preprocess.Source{Name: p.source.Name, Text: text, Options: p.options})
+	if err != nil {
+		return frontend.Program{}, err
+	}
+	rest := p.options
+	rest.Defines, rest.Includes = nil, nil
 	return frontend.Compile(ctx, frontend.Source{
-		Name: p.source.Name, Text: text, Options: p.options.String(),
-		NoDouble: !slices.Contains(info.Extensions, "cl_khr_fp64"),
-		Macros:   macros,
+		Name: p.source.Name, Text: text, Options: rest.String(), NoDouble: !slices.Contains(info.Extensions, "cl_khr_fp64"),
 	})
 }
 

@@ -2,9 +2,10 @@ package frontend
 
 import (
 	"context"
-	"regexp"
+	"slices"
 
 	"github.com/fusec/fusec/internal/cache"
+	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -14,24 +15,27 @@ type stored struct {
 	Code []string
 }
 
-// outside matches what may bring in something besides the text.
-var outside = regexp.MustCompile(`include|import|embed|__DATE__|__TIME|\\\r?\n|\?\?/|##`)
+// outside reports whether a text may bring in something besides itself.
+func outside(text string) bool {
+	return slices.ContainsFunc(csource.Directives(text), csource.Directive.Includes) ||
+		csource.Mentions(text, "__has_include", "__has_include_next", "__DATE__", "__TIME__", "__TIMESTAMP__")
+}
 
 // entry returns the place for what is made of a run's output. Which files a source includes only the
 // preprocessor knows, so then its output is the key.
 func (c invocation) entry(ctx context.Context, options string) cache.Entry {
-	stamp := cache.Stamp(c.clang)
+	stamp := cache.Stamp(c.Path)
 	if cache.Dir() == "" || stamp == "" {
 		return cache.Entry{}
 	}
 	text := c.input
-	if outside.MatchString(text) {
+	if outside(text) {
 		var err error
 		if text, err = c.run(ctx, "-E"); err != nil {
 			return cache.Entry{}
 		}
 	}
-	return cache.For(append([]string{"ir", stamp, options, text}, c.args...)...)
+	return cache.For(append([]string{"ir", stamp, options, text}, c.Args...)...)
 }
 
 func load(e cache.Entry) (Program, bool) {

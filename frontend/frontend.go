@@ -27,6 +27,7 @@ type Source struct {
 	// NoDouble is set for a device without double precision, on which 1.0 is a float.
 	NoDouble bool
 	// Macros returns the text of each of the names that the device's compiler defines.
+	// A source that tests what those cannot tell, such as __has_builtin, is then an error.
 	// If it is nil, the source sees clang's own definitions.
 	Macros func(names []string) (map[string]string, error)
 }
@@ -76,7 +77,7 @@ func Compile(ctx context.Context, src Source) (p Program, _ error) {
 
 // translate has clang read a source with the options that it needs for that, unless the result is in the cache.
 func translate(ctx context.Context, src Source, opts, needed options.Options) (Program, error) {
-	clang, err := newInvocation(src, needed)
+	clang, err := newInvocation(ctx, src, needed)
 	if err != nil {
 		return Program{}, err
 	}

@@ -116,11 +116,21 @@ func TestParameterTypes(t *testing.T) {
 	})
 }
 
-func TestTestedNames(t *testing.T) {
-	got := testedNames("#define A (B + 1)\n#define C D\n  #  if A && defined(E)\n#elif __has_include(F)\nint x = __OPENCL_VERSION__ + G;")
-	if want := []string{"A", "B", "E", "F", "__OPENCL_VERSION__"}; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v", got)
-	}
+func TestGivenMacrosReplaceClangs(t *testing.T) {
+	const text = `#define HAS(e) cl_khr_##e
+		#if HAS(fp16) || !HAS(fp64)
+		kernel void wrong() {}
+		#else
+		kernel void right() {}
+		#endif`
+	eachClang(t, func(t *testing.T) {
+		p, err := Compile(t.Context(), Source{Text: text, Macros: func([]string) (map[string]string, error) {
+			return map[string]string{"cl_khr_fp64": "1"}, nil
+		}})
+		if err != nil || len(p.Kernels) != 1 || p.Kernels[0].Code.Name != "right" {
+			t.Errorf("got %+v, %v", p, err)
+		}
+	})
 }
 
 func TestFailures(t *testing.T) {

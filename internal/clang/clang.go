@@ -1,4 +1,4 @@
-// Package clang finds the clang that the front end runs.
+// Package clang finds clang and runs it.
 package clang
 
 import (

@@ -2,16 +2,15 @@
 package excerpt
 
 import (
-	"cmp"
 	"maps"
 	"os"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fusec/fusec/explain"
+	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -32,26 +31,35 @@ func New(name, source string, headers map[string]string) *Text {
 	return t
 }
 
-var (
-	directive = regexp.MustCompile(`^\s*#\s*line\s+(\d+)(?:\s+"(.*)")?`)
-	notCode   = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`)
-	visible   = regexp.MustCompile(`[^\n]`)
-)
+// blanked returns a text with spaces for all but its line ends and its punctuation.
+func blanked(source string) string {
+	code := []byte(source)
+	for i, c := range code {
+		if c != '\n' {
+			code[i] = ' '
+		}
+	}
+	for t := range csource.Tokens(source) {
+		if t.Kind == csource.Punctuation {
+			code[t.Start] = t.Text[0]
+		}
+	}
+	return string(code)
+}
 
 // add cuts a file into definitions. One ends, outside braces, with a brace, a semicolon or an empty line.
 func (t *Text) add(name, source string) {
 	if t.lines == nil {
 		t.lines, t.definedIn, t.opened = map[ir.Pos]string{}, map[ir.Pos]int{}, map[string]bool{}
 	}
-	source = strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n"), "\n")
-	code := strings.Split(notCode.ReplaceAllStringFunc(source, func(s string) string { return visible.ReplaceAllString(s, " ") }), "\n")
-	at, depth, open := ir.Pos{File: slashed(name), Line: 1}, 0, false
+	source = strings.TrimSuffix(strings.ReplaceAll(csource.Clean(source), "\r\n", "\n"), "\n")
+	code, positions := strings.Split(blanked(source), "\n"), csource.Positions(name, source)
+	depth, open := 0, false
 	for i, line := range strings.Split(source, "\n") {
-		if m := directive.FindStringSubmatch(line); m != nil {
-			at.Line, _ = strconv.Atoi(m[1])
-			at.File = cmp.Or(slashed(m[2]), at.File)
+		if positions[i] == (csource.Position{}) {
 			continue
 		}
+		at := ir.Pos{File: slashed(positions[i].File), Line: positions[i].Line}
 		_, known := t.lines[at] // the program as it was built counts, not the file as it is now
 		if blank := strings.TrimSpace(line) == ""; blank && depth == 0 {
 			open = false
@@ -65,7 +73,6 @@ func (t *Text) add(name, source string) {
 			depth = max(depth+strings.Count(code[i], "{")-strings.Count(code[i], "}"), 0)
 			open = depth > 0 || !strings.ContainsAny(code[i], "};")
 		}
-		at.Line++
 	}
 }
 

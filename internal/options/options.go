@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/fusec/fusec/internal/cache"
+	"github.com/fusec/fusec/internal/csource"
 )
 
 // Options are the build options of a program, by what they affect.
@@ -38,7 +39,7 @@ var (
 	macro    = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*(?:\([\w\s,.]*\))?(?:=|$)`)
 )
 
-// Parse splits options as a shell would. It refuses any that is not OpenCL's own or a vendor's -cl- one.
+// Parse reads options as drivers do. It refuses any that is not OpenCL's own or a vendor's -cl- one.
 func Parse(text string) (Options, error) {
 	var o Options
 	words, err := split(text)
@@ -78,9 +79,14 @@ func Parse(text string) (Options, error) {
 	return o, nil
 }
 
+// MayInclude reports whether what a source means may depend on other files.
+func MayInclude(source string) bool {
+	return slices.ContainsFunc(csource.Directives(source), csource.Directive.Includes) || csource.Mentions(source, "__has_include")
+}
+
 // FindBeside lets a source that includes files find them in its own folder, as a C compiler would.
 func (o *Options) FindBeside(path, source string) {
-	if strings.Contains(source, "include") {
+	if MayInclude(source) {
 		o.Includes = slices.Insert(o.Includes, 0, filepath.Dir(path))
 	}
 }
@@ -95,7 +101,7 @@ func (o *Options) AddHeaders(files map[string]string) (dir string, err error) {
 		if !filepath.IsLocal(name) {
 			return dir, fmt.Errorf("the header name %q is not a plain relative path", name)
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(csource.Clean(text)), 0o600)); err != nil {
 			return dir, err
 		}
 	}

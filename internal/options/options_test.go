@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/fusec/fusec/internal/csource"
 )
 
 func TestParse(t *testing.T) {
@@ -31,7 +33,7 @@ func TestOffIsNoFolder(t *testing.T) {
 }
 
 func TestRenumber(t *testing.T) {
-	source := "#define A\n" + Line("k.cl") + "one\n#line 40\nforty\nforty-one\n"
+	source := "#define A\n" + csource.Line(1, "k.cl") + "one\n#line 40\nforty\nforty-one\n"
 	if got := Renumber("<kernel>:3:1: a\n<kernel>:6:2: b\n", source); got != "k.cl:1:1: a\nk.cl:41:2: b\n" {
 		t.Errorf("got %q", got)
 	}
@@ -42,6 +44,26 @@ func TestBackslashes(t *testing.T) {
 	want := Options{Defines: []string{`A="a\n"`}, Includes: []string{`C:\one`, `C:\two three`, `C:\four\`}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestQuotesInDefinitions(t *testing.T) {
+	for text, want := range map[string][]string{
+		// As drivers read them.
+		`-DA='7' -D B='b'+'\n'`: {"A='7'", `B='b'+'\n'`},
+		`-DA='\'' -DB='\\'`:     {`A='\''`, `B='\\'`},
+		`-DA='12' -DF(x)=x-'0'`: {"A='12'", "F(x)=x-'0'"},
+		`-DA="1 + 2" -DB="'7'"`: {"A=1 + 2", "B='7'"},
+		// Drivers refuse these, or disagree.
+		`-DA=' ' -DB='"'`:              {"A=' '", `B='"'`},
+		`-DA='1 + 2' -DB='"x"' -DC=''`: {"A=1 + 2", `B="x"`, "C="},
+		`'-DA=1' -D 'F(x)=x'`:          {"A=1", "F(x)=x"},
+		// As saved graph files have them.
+		`'-DA='"'"'7'"'"'' '-DB=$''{n}'`: {"A='7'", "B=${n}"},
+	} {
+		if got, err := Parse(text); err != nil || !slices.Equal(got.Defines, want) {
+			t.Errorf("%s defines %q, %v", text, got.Defines, err)
+		}
 	}
 }
 

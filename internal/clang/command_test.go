@@ -1,4 +1,4 @@
-package frontend
+package clang
 
 import (
 	"errors"
@@ -10,18 +10,17 @@ import (
 	"time"
 
 	"github.com/fusec/fusec/internal/options"
-	"github.com/fusec/fusec/internal/textfile"
 )
 
-// standIn returns an invocation of a shell script that takes clang's place.
-func standIn(t *testing.T, script, buildOptions string) invocation {
+// standIn returns a command for a shell script that takes clang's place.
+func standIn(t *testing.T, script, buildOptions string) *Command {
 	path := filepath.Join(t.TempDir(), "clang")
 	if err := os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("FUSEC_CLANG", path)
 	opts, err := options.Parse(buildOptions)
-	c, other := newInvocation(Source{Name: "-v.cl"}, opts)
+	c, other := New(opts, false)
 	if err := errors.Join(err, other); err != nil {
 		t.Fatal(err)
 	}
@@ -35,20 +34,20 @@ func TestClangHasATimeLimit(t *testing.T) {
 	}
 	c.limit = 50 * time.Millisecond
 	start := time.Now()
-	if _, err := c.run(t.Context()); err == nil || err.Error() != "clang took more than 50ms" || time.Since(start) > 7*time.Second {
+	if _, _, err := c.Run(t.Context(), ""); err == nil || err.Error() != "clang took more than 50ms" || time.Since(start) > 7*time.Second {
 		t.Errorf("got %v after %v", err, time.Since(start))
 	}
 }
 
 func TestClangsOutputHasALimit(t *testing.T) {
-	if _, err := standIn(t, "exec head -c 300000000 /dev/zero", "").run(t.Context()); !errors.Is(err, errOutput) {
+	if _, _, err := standIn(t, "exec head -c 300000000 /dev/zero", "").Run(t.Context(), ""); !errors.Is(err, errOutput) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestNoOtherFlagReachesClang(t *testing.T) {
 	args := func(buildOptions string) []string {
-		text, err := standIn(t, `printf '%s\n' "$@"`, buildOptions).run(t.Context())
+		text, _, err := standIn(t, `printf '%s\n' "$@"`, buildOptions).Run(t.Context(), "")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -57,17 +56,7 @@ func TestNoOtherFlagReachesClang(t *testing.T) {
 	usual := args("")
 	got := slices.DeleteFunc(args(`'-DA=1 -v' -I 'a -v' -I @more -cl-nv-maxrregcount=8 -cl-ext=-all -cl-fast-relaxed-math -Werror`),
 		func(arg string) bool { return slices.Contains(usual, arg) })
-	if want := []string{"-cl-fast-relaxed-math", "-Ia -v", "-I./@more"}; !slices.Equal(got, want) || slices.Contains(usual, "-v.cl") {
+	if want := []string{"-cl-fast-relaxed-math", "-Ia -v", "-I./@more"}; !slices.Equal(got, want) {
 		t.Errorf("clang got %q besides %q", got, usual)
-	}
-}
-
-func TestIncludedFilesHaveALimit(t *testing.T) {
-	t.Chdir(t.TempDir())
-	if err := errors.Join(os.WriteFile("large.h", nil, 0o600), os.Truncate("large.h", textfile.MaxBytes+1)); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Compile(t.Context(), Source{Text: `#include "large.h"`}); !errors.Is(err, textfile.ErrTooLarge) {
-		t.Errorf("got %v", err)
 	}
 }
