@@ -3,7 +3,6 @@ package graphfile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -51,7 +50,7 @@ func aborted(recovered any) error {
 func (l *loader) fail(at *yaml.Node, format string, args ...any) {
 	e := &Error{File: l.path, Err: fmt.Errorf(format, args...)}
 	if at != nil {
-		e.Line = at.Line
+		e.Line, e.Err = at.Line, fmt.Errorf("%w%s", e.Err, adviseOn(at))
 	}
 	panic(abort{e})
 }
@@ -66,14 +65,9 @@ func (l *loader) must(at *yaml.Node, err error) {
 }
 
 func (l *loader) parse(text string) *yaml.Node {
-	var documents [2]yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	for i := range documents {
-		if err := decoder.Decode(&documents[i]); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			l.failSyntax(text, err)
-		}
+	documents, err := decode(text)
+	if err != nil {
+		l.failSyntax(text, err)
 	}
 	if extra := documents[1].Content; len(extra) > 0 && !isNull(extra[0]) {
 		l.fail(extra[0], "a graph file holds one document")

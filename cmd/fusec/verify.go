@@ -16,7 +16,8 @@ func verifyCommand() *cobra.Command {
 		Use:   "verify GRAPH",
 		Short: "Check that a graph gives the same bits fused and unfused",
 		Long: "Verify runs a graph twice fused and twice from its own source, both under --strict, and compares\n" +
-			"every buffer that is not internal after each run. It shows the first difference.",
+			"every buffer that is not internal after each run. It shows the first difference, and then\n" +
+			"runs the source without optimization, to help tell whether the driver is at fault.",
 		Example: "  fusec verify chain.yaml --fuse=always",
 	}, &flags{}, func(ctx context.Context, j *job) error {
 		j.strict = true
@@ -38,17 +39,60 @@ func verifyCommand() *cobra.Command {
 			warn(message)
 		}
 		text := r.String()
+		var second *opinion
 		if result.First == nil {
 			text += "fused and unfused give the same bits\n"
+		} else {
+			second = j.askUnoptimized(ctx, fused, unfused)
 		}
 		err = j.print(struct {
 			report
-			Match      bool                `json:"match"`
-			Difference *compare.Difference `json:"difference,omitempty"`
-		}{r, result.First == nil, result.First}, text)
+			Match       bool                `json:"match"`
+			Difference  *compare.Difference `json:"difference,omitempty"`
+			Unoptimized *opinion            `json:"unoptimized,omitempty"`
+		}{r, result.First == nil, result.First, second}, text)
 		if result.First != nil {
-			return result.First
+			return fmt.Errorf("%w\n%s\n%s", result.First, suspects, second.Message)
 		}
 		return err
 	})
+}
+
+const suspects = "The driver may have miscompiled either side, your own source too. So that was run again, unfused and without optimization."
+
+// An opinion is what the user's source gave when the driver did not optimize it.
+type opinion struct {
+	// Matches is "fused", "unfused" or "neither"; or "" if it could not be run.
+	Matches string `json:"matches"`
+	Message string `json:"message"`
+}
+
+// askUnoptimized helps to tell which side of a mismatch is wrong.
+func (j *job) askUnoptimized(ctx context.Context, fused, unfused *fusec.Executable) *opinion {
+	failed := func(err error) *opinion {
+		return &opinion{Message: fmt.Sprint("That failed, and so shows nothing: ", err)}
+	}
+	plain, err := j.finalizeWith(ctx, fusec.Fuse(fusec.Never), fusec.Unoptimized())
+	if err != nil {
+		return failed(err)
+	}
+	for _, side := range []struct {
+		executable *fusec.Executable
+		opinion
+	}{
+		{fused, opinion{"fused", "It then gives the fused result. So the driver's optimizer changes what your source does: " +
+			"the driver is at fault, unless the source has a race or does something undefined."}},
+		{unfused, opinion{"unfused", "It gives the same result as with optimization. Look for a false promise or a race, and bisect with --fuse-limit. " +
+			"Some faults of a driver do not depend on optimization, so try another device too."}},
+	} {
+		result, err := compare.Runs(ctx, j.file, j.queue, side.executable, plain)
+		if err != nil {
+			return failed(err)
+		}
+		if result.First == nil {
+			return &side.opinion
+		}
+	}
+	return &opinion{"neither", "It then gives a third result. So your source alone does not give one answer here: " +
+		"it has a race or does something undefined, or the driver is at fault. Try another device."}
 }
