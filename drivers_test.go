@@ -113,3 +113,14 @@ func TestFreedMemoryLeavesTheListOfAKernelThatFollowsPointers(t *testing.T) {
 		r.expect(r.y, func(float32) float32 { return -1 })
 	}
 }
+
+func TestUnoptimizedReachesEveryBuild(t *testing.T) {
+	bothWays(t, func(r *rig, mode fusec.Option, _ func(int, int) int) {
+		x := r.finalize(r.pair(), mode, fusec.Unoptimized())
+		r.submit(x)
+		r.expect(r.y, sixTimesPlusOne)
+		if text := string(get(x.Bundle())(r)); !strings.Contains(text, "-cl-opt-disable") {
+			r.Error(text)
+		}
+	})
+}
