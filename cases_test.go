@@ -1,6 +1,8 @@
 package fusec_test
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,6 +30,8 @@ var (
 	condition  = regexp.MustCompile(`^([\w-]+)(<=|>=|==|=|)(.*)$`)
 )
 
+var skipRefused = flag.Bool("skip-refused", false, "skip a case whose own source the driver does not build, as for want of double")
+
 func cases(t *testing.T, folders ...string) (paths []string) {
 	for _, folder := range folders {
 		found, _ := filepath.Glob(filepath.Join("testdata", "cases", folder, "*.yaml"))
@@ -54,7 +58,7 @@ func clangs() []string {
 
 func TestCases(t *testing.T) {
 	for _, clang := range clangs() {
-		t.Run(clang, func(t *testing.T) {
+		t.Run(filepath.Base(clang), func(t *testing.T) {
 			t.Setenv("FUSEC_CLANG", clang)
 			for _, path := range cases(t, "*") {
 				t.Run(filepath.Base(path), func(t *testing.T) { runCase(t, path, nil) })
@@ -140,7 +144,12 @@ func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
 		}
 	}
 	d := devicetest.Open(t)
-	file := get(graphfile.Load(t.Context(), d, path, graphfile.Options{Set: set}))(t)
+	file, err := graphfile.Load(t.Context(), d, path, graphfile.Options{Set: set})
+	if _, refused := errors.AsType[*fusec.BuildError](err); refused && *skipRefused {
+		t.Skip("the driver refuses the case's own source: ", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
 	fused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Always))...))(t)
 	sameBits(t, d, file, fused, opts...)
 	report := fused.Report()

@@ -39,6 +39,8 @@ type Device struct {
 	// described is set if there is no driver behind the context.
 	described bool
 	macros    macroCache
+	// idleLimit is a limit on work-groups that the driver gives and does not keep to, or 0.
+	idleLimit func() int64
 	holding   sync.WaitGroup
 
 	// mu guards the rest, and the state of the device's memory, queues and executables.
@@ -82,10 +84,12 @@ func newDevice(c *runtime.Context) (*Device, error) {
 		c.Close()
 		return nil, err
 	}
-	return &Device{
+	d := &Device{
 		context: c, service: service,
 		owned: map[resource]bool{}, held: map[resource]int{}, queues: map[*Queue]bool{}, adopted: map[uintptr]*allocation{},
-	}, nil
+	}
+	d.idleLimit = sync.OnceValue(d.findIdleLimit)
+	return d, nil
 }
 
 func choose(devices []DeviceInfo, selector string) (DeviceInfo, error) {

@@ -309,16 +309,10 @@ func (p *planner) makeKernel(l *launch) (err error) {
 		return err
 	case !p.device.holds(limits, 0):
 		return errors.New("it needs more local memory than the device has")
-	case l.Range.GroupSize() > limits.MaxGroup && !understatesGroups(p.device.Info()):
+	case !p.device.takesGroup(limits, l.Range.GroupSize()):
 		return fmt.Errorf("it needs work-groups of %d work-items, and can have %d", l.Range.GroupSize(), limits.MaxGroup)
 	}
 	return nil
-}
-
-// understatesGroups reports whether a driver runs kernels in larger work-groups than it says that they can have.
-// NVIDIA's says 256, and fits a kernel's registers to the size that it requires, as generated kernels do.
-func understatesGroups(info DeviceInfo) bool {
-	return slices.Contains(info.Extensions, "cl_nv_compiler_options")
 }
 
 // reach tells the kernels that may follow pointers which addresses have been given out. The device is locked.

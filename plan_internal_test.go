@@ -1,11 +1,11 @@
 package fusec
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/runtime"
 )
 
 func TestGeneratedCodeThatCannotHaveItsWorkGroupRunsUnfused(t *testing.T) {
@@ -17,8 +17,6 @@ func TestGeneratedCodeThatCannotHaveItsWorkGroupRunsUnfused(t *testing.T) {
 	d, err := Open("")
 	check(err)
 	defer d.Close()
-	// As if its driver's word were to be taken.
-	d.context.Device.Extensions = slices.DeleteFunc(slices.Clone(d.Info().Extensions), func(e string) bool { return strings.HasPrefix(e, "cl_nv_") })
 	p, err := d.Build(t.Context(), Source{Text: "kernel void inc(global int *x) { x[get_global_id(0)]++; }"})
 	check(err)
 	size := 2 * d.Info().MaxGroup
@@ -38,5 +36,9 @@ func TestGeneratedCodeThatCannotHaveItsWorkGroupRunsUnfused(t *testing.T) {
 	check(err)
 	if r := e.Report(); r.Launches != 2 || len(r.Remarks) == 0 || r.Remarks[0].Code != "rejected" {
 		t.Errorf("got %+v", r)
+	}
+	// No driver here gives 1 for every kernel, so that is a true limit, but for NVIDIA's.
+	if d.takesGroup(runtime.Limits{MaxGroup: 1}, 2) != strings.HasPrefix(d.Info().Platform, "NVIDIA") {
+		t.Error("a kernel's own limit is not kept to")
 	}
 }

@@ -68,7 +68,7 @@ func (k *Kernel) Release() { cl.ReleaseKernel.Release(k.handle) }
 
 // Limits is what a kernel needs and allows of a work-group.
 type Limits struct {
-	// MaxGroup is the driver's advice. NVIDIA's gives 256 for kernels that run with more.
+	// MaxGroup is the driver's advice. NVIDIA's gives 256, and rusticl 32, for kernels that run with more.
 	MaxGroup int64
 	// Required is the size that the source demands, or zero.
 	Required   [3]int64
