@@ -27,7 +27,28 @@ func (f *frame) reach(e edges, to *llvm.Block, when *ir.Value) {
 }
 
 func (f *frame) body(fn *llvm.Func, guard *ir.Value) {
+	defaultsLast(fn)
 	f.region(fn.Blocks, nil, edges{fn.Blocks[0]: f.Condition(guard)})
+}
+
+// defaultsLast has the default of each long switch taken after its cases, through an empty block. Where they
+// join, "a case so far matched" then grows a term at a time; "that, or none at all does" would be made anew for each.
+func defaultsLast(fn *llvm.Func) {
+	for _, b := range slices.Clone(fn.Blocks) {
+		t, ok := b.Term.(*llvm.TermSwitch)
+		if !ok || len(t.Cases) <= chainedCases {
+			continue
+		}
+		target := t.TargetDefault.(*llvm.Block)
+		isPhi := func(inst llvm.Instruction) bool { _, is := inst.(*llvm.InstPhi); return is }
+		added := target.Parent == nil // for an earlier call of the function
+		if added || slices.ContainsFunc(target.Insts, isPhi) {
+			continue
+		}
+		through := &llvm.Block{Term: llvm.NewBr(target)}
+		t.TargetDefault, t.Successors = through, nil
+		fn.Blocks = append(slices.DeleteFunc(fn.Blocks, func(b *llvm.Block) bool { return b == target }), through, target)
+	}
 }
 
 // components returns the strongly connected sets of blocks, given that edges into entries are cut, in the
@@ -158,6 +179,11 @@ func (f *frame) iteration(blocks, entries []*llvm.Block, outer, inner edges) *ir
 	return again
 }
 
+// chainedCases is the most cases of a switch whose guards each say that no earlier case matched. That follows
+// from their own match, and shows Boolean reasoning that they exclude each other; but it makes the last guard as
+// long as the switch.
+const chainedCases = 64
+
 func (f *frame) block(b *llvm.Block, guard *ir.Value, pending edges) {
 	for _, inst := range b.Insts {
 		if f.count++; f.count > instructionLimit {
@@ -191,12 +217,16 @@ func (f *frame) block(b *llvm.Block, guard *ir.Value, pending edges) {
 		branch(t.TargetTrue, f.And(guard, f.one(t.Cond)))
 		branch(t.TargetFalse, f.And(guard, f.Not(f.one(t.Cond))))
 	case *llvm.TermSwitch:
+		rest := guard
 		for _, c := range t.Cases {
 			matches := f.Op(ir.OpEq, ir.Bool, f.one(t.X), f.one(c.X))
+			if len(t.Cases) <= chainedCases {
+				guard = rest
+			}
 			branch(c.Target, f.And(guard, matches))
-			guard = f.And(guard, f.Not(matches))
+			rest = f.And(rest, f.Not(matches))
 		}
-		branch(t.TargetDefault, guard)
+		branch(t.TargetDefault, rest)
 	case *llvm.TermUnreachable:
 	default:
 		refuse("it uses %s", b.Term.LLString())

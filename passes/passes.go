@@ -32,6 +32,8 @@ type entry struct {
 	needs []string
 	// unfused is set for a pass that also runs under Never.
 	unfused bool
+	// forgets is set for a pass after which no other asks what it did, so that the answers need not be kept.
+	forgets bool
 }
 
 var table = []entry{
@@ -43,15 +45,15 @@ var table = []entry{
 	{name: "traffic", run: check.Traffic, needs: []string{"carve"}, unfused: true},
 	// The check for unordered nodes reads the recorded edges, which this replaces.
 	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}},
-	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}},
-	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}},
+	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}, forgets: true},
+	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}, forgets: true},
 	// A producer is what is left of a group once its own intermediates are gone.
 	{name: "recompute", run: recompute.Run, needs: []string{"internalize"}},
 	{name: "kept", run: internalize.Finish, needs: []string{"recompute"}},
 	// Internalizing changes which memory a barrier must fence.
 	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}},
 	// A kernel that has lost its last barrier may be regrouped.
-	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}},
+	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}, forgets: true},
 	{name: "serialize", run: serialize.Run, needs: []string{"coarsen"}},
 	// Arrays that share memory would seem to conflict.
 	{name: "share-local", run: barrier.ShareLocal, needs: []string{"kernel-barriers"}},
@@ -114,6 +116,11 @@ type Report struct {
 // Run transforms a graph in place. A fault that it finds in the graph is an [*ir.GraphError].
 // It numbers the nodes that have no Commands by their place in the list.
 func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
+	return run(ctx, g, opts, &pass.Context{})
+}
+
+// run is Run, and leaves what the passes shared in state.
+func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (Report, error) {
 	if t := opts.Target; min(t.MaxGroup, t.MaxLocal[0], t.MaxLocal[1], t.MaxLocal[2]) < 1 {
 		return Report{}, fmt.Errorf("the target %q has no work-group limits", t.Name)
 	}
@@ -129,7 +136,7 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 	if err := g.Sort(); err != nil {
 		return Report{}, err
 	}
-	state := &pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Choice: opts.Choice, Kept: map[*ir.Buffer]bool{}}
+	*state = pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Choice: opts.Choice, Kept: map[*ir.Buffer]bool{}}
 	state.AllowOutOfBounds = opts.AllowOutOfBounds
 	if opts.Limit != nil {
 		state.Fusions = max(*opts.Limit, 0)
@@ -138,6 +145,7 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 		opts.Mode = Never
 		remarkOnLimit(g, state)
 	}
+	state.Unchecked = map[*ir.Buffer]bool{}
 	before := take(g)
 	for _, p := range table {
 		if opts.Mode == Never && !p.unfused {
@@ -147,9 +155,18 @@ func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
 			return Report{}, err
 		}
 		start, end := time.Now(), progress.Begin(ctx, "compiling (%s)", p.name)
+		state.RenewBudget(g, before.commands)
 		err := p.apply(g, state, verified)
 		if end(); err != nil {
 			return Report{}, err
+		}
+		state.RemarkOnBudget(g)
+		if p.forgets {
+			state.Forget(g)
+			clear(verified)
+			for _, n := range g.Nodes {
+				verified[n.Kernel] = true
+			}
 		}
 		if opts.Observe != nil {
 			opts.Observe(p.name, time.Since(start), g)

@@ -77,3 +77,14 @@ func TestALongLoopHasNoMoreProgramsThanAShortOne(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkBranches times reading a kernel with many branches, and the passes on it.
+func BenchmarkBranches(b *testing.B) {
+	for kind, count := range map[string]int{"switch": 2500, "else if": 1000, "returns": 1000} {
+		b.Run(kind, func(b *testing.B) {
+			for b.Loop() {
+				branched(b, kind, count).run(nil)
+			}
+		})
+	}
+}

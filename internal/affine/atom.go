@@ -1,6 +1,7 @@
 package affine
 
 import (
+	"github.com/fusec/fusec/internal/budget"
 	"github.com/fusec/fusec/internal/omega"
 )
 
@@ -38,6 +39,9 @@ func (a *Atom) Form() Form { return Form{Terms: []Term{{1, a}}} }
 // A Space makes atoms and conditions, and keeps one copy of each. Forms of two spaces do not mix;
 // a Mapper takes them from one to the other.
 type Space struct {
+	// Account pays for the questions that are asked in the space. It may be nil.
+	Account *budget.Account
+
 	count int
 	atoms map[atomKey]*Atom
 	conds map[condKey]*Cond

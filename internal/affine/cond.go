@@ -67,11 +67,16 @@ func (s *Space) AtLeastZero(f Form) *Cond {
 		return False
 	}
 	// Only the high digits decide: 256*group + item < 1024 is group < 4.
-	for _, t := range f.Terms {
-		for _, d := range []int64{f.Stride(), omega.Abs(t.Times)} {
-			if high, ok := f.divideEvenly(d); ok && d > 1 {
-				return s.AtLeastZero(high)
-			}
+	for i := -1; i < len(f.Terms); i++ {
+		d := f.Stride()
+		if i >= 0 {
+			d = omega.Abs(f.Terms[i].Times)
+		}
+		if d <= 1 {
+			continue
+		}
+		if high, ok := f.divideEvenly(d); ok {
+			return s.AtLeastZero(high)
 		}
 	}
 	if t := f.Terms[0]; len(f.Terms) == 1 && t.Atom.Kind == Quotient {
@@ -122,11 +127,12 @@ func (s *Space) join(r Relation, parts []*Cond) *Cond {
 		if part.Relation == r {
 			flat = part.Parts
 		}
+		earlier := c.Parts // the parts of one condition have been compared with each other
 		for _, p := range flat {
-			if p == decisive || p.negation != nil && slices.Contains(c.Parts, p.negation) {
+			if p == decisive || p.negation != nil && slices.Contains(earlier, p.negation) {
 				return decisive
 			}
-			if !slices.Contains(c.Parts, p) {
+			if !slices.Contains(earlier, p) {
 				c.Parts, key = append(c.Parts, p), binary.AppendVarint(key, int64(p.id))
 				c.depth, c.unknown = max(c.depth, p.depth), c.unknown || p.unknown
 			}

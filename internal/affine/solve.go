@@ -3,6 +3,7 @@ package affine
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/budget"
 	"github.com/fusec/fusec/internal/omega"
 )
 
@@ -15,13 +16,23 @@ func (s *Space) Possible(c *Cond) omega.Answer {
 	if c == False {
 		return omega.No
 	}
-	q := &search{space: s, fuel: caseLimit}
-	return q.try(system{}, c)
+	left := s.Account.Left()
+	q := &search{space: s, fuel: caseLimit, steps: left}
+	answer := q.try(system{}, c)
+	s.Account.Spend(left - q.steps)
+	if answer == omega.Maybe && q.steps <= 0 && left < budget.QuestionSteps {
+		s.Account.Deny()
+	}
+	return answer
 }
+
+// caseSteps is what setting up a system costs, in the solver's steps.
+const caseSteps = 400
 
 type search struct {
 	space *Space
 	fuel  int
+	steps int64
 }
 
 // A system is a conjunction being built, with the alternatives that it has yet to choose among.
@@ -34,11 +45,13 @@ type system struct {
 }
 
 func (q *search) try(sys system, c *Cond) omega.Answer {
-	if q.fuel--; q.fuel < 0 {
+	q.fuel--
+	if q.fuel < 0 || q.steps <= 0 {
 		return omega.Maybe
 	}
 	q.assume(&sys, c)
-	answer := omega.Solve(nil, sys.rows)
+	answer, steps := omega.SolveWithin(nil, sys.rows, q.steps)
+	q.steps -= steps + caseSteps
 	if answer == omega.No || len(sys.pending) == 0 {
 		if sys.unknown {
 			return min(answer, omega.Maybe)

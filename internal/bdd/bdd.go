@@ -24,14 +24,20 @@ type Table struct {
 	cache  map[[3]Ref]Ref
 	levels int32
 	fuel   int
+	// saved is the steps that earlier operations earned and did not take.
+	saved int
 }
 
-// stepLimit bounds the work of one operation.
-const stepLimit = 4096
+const (
+	// stepLimit bounds the work of one operation.
+	stepLimit = 4096
+	// A table starts with firstSteps, and each operation earns earnedSteps, which keeps the work of all linear.
+	firstSteps, earnedSteps = 1 << 16, 8
+)
 
 // New returns an empty table.
 func New() *Table {
-	return &Table{nodes: []node{{}, {}}, unique: map[node]Ref{}, cache: map[[3]Ref]Ref{}}
+	return &Table{nodes: []node{{}, {}}, unique: map[node]Ref{}, cache: map[[3]Ref]Ref{}, saved: firstSteps}
 }
 
 // Var returns a new variable.
@@ -56,11 +62,15 @@ func (t *Table) make(n node) Ref {
 // If returns the function that is g where f holds and h elsewhere. If that takes too long it returns a
 // new variable: a function about which nothing is known, so that every conclusion drawn stays true.
 func (t *Table) If(f, g, h Ref) Ref {
-	t.fuel = stepLimit
-	if r := t.ite(f, g, h); t.fuel >= 0 {
-		return r
+	t.saved += earnedSteps
+	given := min(stepLimit, t.saved)
+	t.fuel = given
+	r := t.ite(f, g, h)
+	t.saved -= given - max(t.fuel, 0)
+	if t.fuel < 0 {
+		return t.Var()
 	}
-	return t.Var()
+	return r
 }
 
 func (t *Table) ite(f, g, h Ref) Ref {

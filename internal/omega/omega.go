@@ -4,7 +4,6 @@
 package omega
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -30,21 +29,38 @@ const (
 
 // Solve reports whether some integers make each row of zero equal to 0, and each of positive at least 0.
 func Solve(zero, positive []Row) Answer {
-	s := &solver{work: workLimit}
+	answer, _ := SolveWithin(zero, positive, math.MaxInt64)
+	return answer
+}
+
+// SolveWithin is Solve, but gives up after about a number of steps. It also returns the steps that it took.
+func SolveWithin(zero, positive []Row, steps int64) (Answer, int64) {
+	s := &solver{work: workLimit, steps: steps}
 	for _, r := range slices.Concat(zero, positive) {
 		s.width = max(s.width, len(r))
 	}
 	answer := s.solve(s.copy(zero), s.copy(positive))
 	if s.overflow {
-		return Maybe
+		answer = Maybe
 	}
-	return answer
+	return answer, steps - s.steps
 }
 
 type solver struct {
 	width    int
 	work     int
+	steps    int64
 	overflow bool
+	// slots is the hash table of tighten, kept between its calls.
+	slots []slot
+}
+
+func (s *solver) spent() bool { return s.work <= 0 || s.steps <= 0 }
+
+// charge counts the steps of going over some rows once.
+func (s *solver) charge(rows int) {
+	const overhead = 4
+	s.steps -= int64(rows) * int64(s.width+overhead)
 }
 
 func (s *solver) copy(rows []Row) []Row {
@@ -113,12 +129,12 @@ func reduce(r Row) (factor int64, exact bool) {
 
 // solve owns its rows.
 func (s *solver) solve(zero, positive []Row) Answer {
-	for s.work > 0 && !s.overflow {
+	for !s.spent() && !s.overflow {
 		var ok bool
 		if !s.substitute(zero, positive) {
 			return No
 		}
-		if zero, positive, ok = tighten(positive); !ok {
+		if zero, positive, ok = s.tighten(positive); !ok {
 			return No
 		}
 		if len(zero) > 0 {
@@ -140,6 +156,7 @@ func (s *solver) solve(zero, positive []Row) Answer {
 func (s *solver) substitute(zero, positive []Row) bool {
 	for i, e := range zero {
 		rows := slices.Concat(zero[i+1:], positive)
+		s.charge(len(rows))
 		for !s.overflow {
 			factor, exact := reduce(e)
 			if !exact {
@@ -163,6 +180,7 @@ func (s *solver) substitute(zero, positive []Row) bool {
 				break
 			}
 			// Euclid's step: a change of variable that leaves e's other coefficients below the v-th.
+			s.charge(len(rows))
 			for j := 1; j < len(e); j++ {
 				if q := e[j] / e[v]; j != v && q != 0 {
 					e[j] -= q * e[v]
@@ -174,42 +192,6 @@ func (s *solver) substitute(zero, positive []Row) bool {
 		}
 	}
 	return true
-}
-
-// tighten keeps the strongest of parallel inequalities, and turns opposite ones that touch into
-// equalities. It reports false if two contradict each other.
-func tighten(rows []Row) (zero, positive []Row, ok bool) {
-	byDirection := make(map[string]Row, len(rows))
-	var key []byte
-	direction := func(r Row, sign int64) []byte {
-		key = key[:0]
-		for _, c := range r[1:] {
-			key = binary.AppendVarint(key, sign*c)
-		}
-		return key
-	}
-	for _, r := range rows {
-		if factor, _ := reduce(r); factor == 0 {
-			if r[0] < 0 {
-				return nil, nil, false
-			}
-		} else if twin, found := byDirection[string(direction(r, 1))]; found {
-			twin[0] = min(twin[0], r[0])
-		} else {
-			byDirection[string(key)] = r
-			positive = append(positive, r)
-		}
-	}
-	for _, r := range positive {
-		switch opposite, found := byDirection[string(direction(r, -1))]; {
-		case !found || r[0] > -opposite[0]:
-		case r[0] < -opposite[0]:
-			return nil, nil, false
-		default:
-			zero = append(zero, slices.Clone(r))
-		}
-	}
-	return zero, positive, true
 }
 
 // choose picks the variable to eliminate: one whose shadow is exact if there is one, making fewest rows.
@@ -238,24 +220,33 @@ func (s *solver) choose(rows []Row) (best int, exact bool) {
 
 // shadow eliminates v. Every solution lies in the real shadow; every point of the dark one has a solution.
 func (s *solver) shadow(rows []Row, v int, dark bool) (out []Row) {
+	var cells Row
+	add := func() Row {
+		if len(cells) < s.width {
+			cells = make(Row, len(rows)*s.width)
+		}
+		out, cells = append(out, cells[:s.width:s.width]), cells[s.width:]
+		return out[len(out)-1]
+	}
+	out = make([]Row, 0, len(rows))
 	for _, lower := range rows {
 		if lower[v] == 0 {
-			out = append(out, slices.Clone(lower))
+			copy(add(), lower)
 		}
-		for i := 0; lower[v] > 0 && i < len(rows) && s.work > 0; i++ {
+		for i := 0; lower[v] > 0 && i < len(rows) && !s.spent(); i++ {
 			upper := rows[i]
 			if upper[v] >= 0 {
 				continue
 			}
-			a, b, r := -upper[v], lower[v], make(Row, s.width)
+			a, b, r := -upper[v], lower[v], add()
 			for j := range r {
 				r[j] = s.sum(a, lower[j], b, upper[j])
 			}
 			if dark {
 				r[0] = s.sum(1, r[0], 1-a, b-1)
 			}
-			out = append(out, r)
 			s.work--
+			s.charge(1)
 		}
 	}
 	return out
@@ -266,12 +257,15 @@ func (s *solver) split(rows []Row, v int) Answer {
 	if s.solve(nil, s.shadow(rows, v, false)) == No {
 		return No
 	}
-	if s.overflow {
+	if s.overflow || s.spent() {
 		return Maybe
 	}
 	answer := s.solve(nil, s.shadow(rows, v, true))
 	if answer == Yes {
 		return Yes
+	}
+	if s.spent() {
+		return Maybe
 	}
 	// Any other solution lies on one of a few planes close to a lower bound of v.
 	var steepest int64
@@ -298,12 +292,14 @@ func (s *solver) split(rows []Row, v int) Answer {
 func (s *solver) enumerate(rows []Row) Answer {
 	var band Row
 	width := int64(splinterLimit)
+	s.clear(len(rows))
 	for _, r := range rows {
-		for _, q := range rows {
-			opposite := slices.EqualFunc(r[1:], q[1:], func(a, b int64) bool { return a == -b })
-			if opposite && r[0]+q[0] < width && r[0]+q[0] >= 0 {
-				band, width = r, r[0]+q[0]
-			}
+		*s.find(r, 1) = slot{direction(r), r}
+	}
+	for _, r := range rows {
+		q := s.find(r, -1).row
+		if q != nil && r[0]+q[0] < width && r[0]+q[0] >= 0 {
+			band, width = r, r[0]+q[0]
 		}
 	}
 	if band == nil {
@@ -319,6 +315,9 @@ func (s *solver) enumerate(rows []Row) Answer {
 func (s *solver) cases(rows, planes []Row) Answer {
 	answer := No
 	for _, plane := range planes {
+		if s.spent() {
+			return Maybe
+		}
 		if answer = max(answer, s.solve([]Row{plane}, s.copy(rows))); answer == Yes {
 			break
 		}

@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"slices"
 	"math/bits"
 
 	"github.com/fusec/fusec/ir"
@@ -15,6 +16,9 @@ type Gates string
 
 // FindGates returns the gates that each node of a sorted graph waits for, directly or not.
 func FindGates(g *ir.Graph) map[*ir.Node]Gates {
+	if !slices.ContainsFunc(g.Nodes, IsGate) {
+		return nil
+	}
 	before, through := map[*ir.Node]Gates{}, map[*ir.Node]Gates{}
 	count := 0
 	for _, n := range g.Nodes {

@@ -4,6 +4,7 @@ package pass
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/budget"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -19,8 +20,12 @@ type Context struct {
 	// AllowOutOfBounds leaves a command that reaches outside its memory to its own source.
 	AllowOutOfBounds bool
 
-	Prover  access.Prover
-	Remarks []ir.Remark
+	Prover access.Prover
+	// Budget pays for the questions that are asked of the kernels that Analyze is given.
+	Budget budget.Budget
+	// Unchecked holds the buffers whose Scope is not relied on, since the budget ran out in checking it.
+	Unchecked map[*ir.Buffer]bool
+	Remarks   []ir.Remark
 	// Kept holds the internal buffers that stay in device memory.
 	Kept map[*ir.Buffer]bool
 	// Traffic is the bytes that the graph reads of buffers that are not internal, plus those that it writes.
@@ -46,7 +51,18 @@ type launch struct {
 
 // Analyze returns the one analysis of a kernel over a range.
 func (c *Context) Analyze(k *ir.Kernel, r ir.Range) *access.Analysis {
-	return Once(c, launch{k, r}, func() *access.Analysis { return access.Analyze(k, r) })
+	return Once(c, launch{k, r}, func() *access.Analysis {
+		a, values, accesses := access.Analyze(k, r), 0, 0
+		for v := range ir.Walk(k.Body) {
+			values++
+			if v.Op.IsAccess() {
+				accesses++
+			}
+		}
+		c.Budget.Count(values)
+		a.Space.Account = c.Budget.Open(k.Name, accesses)
+		return a
+	})
 }
 
 // Once returns the answer to a question, which it works out only the first time that it is asked. Each kind of
@@ -61,6 +77,19 @@ func Once[Q comparable, A any](c *Context, question Q, answer func() A) A {
 	}
 	c.answers[question] = found
 	return found
+}
+
+// Forget drops all answers but the analyses of the graph's launches. Most are about kernels that a pass tried and
+// did not keep.
+func (c *Context) Forget(g *ir.Graph) {
+	kept := map[any]any{}
+	for _, n := range g.Nodes {
+		key := launch{n.Kernel, n.Range}
+		if a, ok := c.answers[key]; ok {
+			kept[key] = a
+		}
+	}
+	c.answers = kept
 }
 
 // Accesses returns the accesses of a specialized node.
@@ -104,6 +133,7 @@ func Rewrite(g *ir.Graph, f func(n *ir.Node) (gain bool)) {
 		}
 		if ok && first.node.Kernel != n.Kernel {
 			Become(n, first.node.Kernel)
+			n.Args = slices.Clone(n.Args) // which equal launches may share
 			for i, a := range first.node.Args {
 				if a.Slot != Varies {
 					n.Args[i] = a

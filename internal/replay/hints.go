@@ -19,6 +19,7 @@ var hints = map[string]string{
 	"local-memory":        "Use smaller local arrays, or smaller work-groups.",
 	"private-memory":      "Use smaller private arrays or smaller work-groups, or keep the arrays in a buffer.",
 	"code-size":           "A launch this large has little left to gain. To choose where it is cut, put a fence where few buffers pass; --fuse=always allows longer builds, up to a fixed limit.",
+	"budget":              "Simplify the indices: divisions and remainders inside one another are the hardest to reason about. In a loop of commands, a scalar that bears on no index or condition lets the steps share their plan.",
 	"no-gain":             "Nothing is wrong: the cost model expects no gain. --fuse=always fuses them all the same, and --tune times both ways.",
 
 	// Computing a value again.

@@ -56,6 +56,7 @@ func (r *Rewriter) Set(old, v *ir.Value) { r.mapped[old] = v }
 func (r *Rewriter) Body(body []*ir.Value) {
 	if len(r.mapped) == 0 {
 		r.mapped = make(map[*ir.Value]*ir.Value, len(body))
+		r.known.reserve(len(body))
 	}
 	for _, v := range body {
 		r.Pos = v.Pos

@@ -2,6 +2,7 @@ package ssa
 
 import (
 	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"github.com/fusec/fusec/ir"
@@ -24,7 +25,7 @@ var seed = maphash.MakeSeed()
 // find returns the place of the value that equals v. If that holds nil, the caller fills it before the next call.
 func (t *table) find(v *ir.Value) **ir.Value {
 	if 2*t.used >= len(t.slots) {
-		t.grow()
+		t.grow(max(2*len(t.slots), 64))
 	}
 	key := struct {
 		kind uint64
@@ -51,9 +52,16 @@ func equal(v, w *ir.Value) bool {
 		v.Name == w.Name && v.Sight == w.Sight && slices.Equal(v.Args, w.Args)
 }
 
-func (t *table) grow() {
+// reserve makes room for some more values.
+func (t *table) reserve(values int) {
+	if size := 1 << bits.Len(uint(2*(t.used+values))); size > len(t.slots) {
+		t.grow(size)
+	}
+}
+
+func (t *table) grow(size int) {
 	old := t.slots
-	t.slots = make([]slot, max(4*len(old), 64))
+	t.slots = make([]slot, size)
 	for _, s := range old {
 		for i := s.hash; s.hash != 0; i++ {
 			if free := &t.slots[i&uint64(len(t.slots)-1)]; free.hash == 0 {

@@ -4,6 +4,7 @@ import (
 	"unique"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/budget"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/ir"
 )
@@ -20,6 +21,8 @@ type Access struct {
 
 	analysis *Analysis
 	modular  affine.Form
+	stride   int64 // of Offset
+	rough    *Access
 	shape    unique.Handle[string]
 }
 
@@ -51,6 +54,7 @@ func (a *Analysis) Accesses() []*Access {
 func (a *Analysis) Access(v *ir.Value) *Access {
 	x := &Access{Value: v, Offset: a.Signed(v.Args[0]), Size: v.Accessed().Size(), When: a.When(v), analysis: a}
 	x.modular, x.Bytes = a.Form(v.Args[0]), x.Offset.Bounds()
+	x.stride = x.Offset.Stride()
 	x.Bytes.Hi = min(x.Bytes.Hi+x.Size-1, affine.Inf)
 	return x
 }
@@ -100,7 +104,19 @@ func overlap(s *affine.Space, x affine.Form, xSize int64, y affine.Form, ySize i
 	return s.Inside(x.Sub(y), affine.Interval{Lo: 1 - xSize, Hi: ySize - 1})
 }
 
-func disjoint(x, y *Access) bool { return x.Bytes.Hi < y.Bytes.Lo || y.Bytes.Hi < x.Bytes.Lo }
+// disjoint is the quick test: the accesses lie apart, or in different columns, as a[8*i] and a[8*j+1] do.
+func disjoint(x, y *Access) bool {
+	if x.Bytes.Hi < y.Bytes.Lo || y.Bytes.Hi < x.Bytes.Lo {
+		return true
+	}
+	pitch := omega.GCD(x.stride, y.stride)
+	if pitch < x.Size+y.Size || !x.Offset.Valid() || !y.Offset.Valid() {
+		return false
+	}
+	gap := y.Offset.Const - x.Offset.Const
+	gap -= omega.Floor(gap, pitch) * pitch
+	return gap >= x.Size && pitch-gap >= y.Size
+}
 
 // Distance returns how many bytes y starts after x in any one work-item and iteration, if that is constant.
 func Distance(x, y *Access) (int64, bool) {
@@ -120,13 +136,14 @@ func Apart(x, y *Access) bool {
 		return true
 	}
 	s := x.analysis.Space
-	return x.analysis.Never(s.And(overlap(s, x.Offset, x.Size, y.Offset, y.Size), x.When, y.When))
+	return !spent(x, y) && x.analysis.Never(s.And(overlap(s, x.Offset, x.Size, y.Offset, y.Size), x.When, y.When))
 }
 
 // Outside reports whether some work-item certainly touches a byte that is not among the first size.
 func (x *Access) Outside(size int64) bool {
 	s := x.analysis.Space
 	inside := s.Inside(x.Offset, affine.Interval{Hi: size - x.Size})
+	s.Account.Assure()
 	return x.Offset.Known() && s.Possible(s.And(s.Not(inside), x.When)) == omega.Yes
 }
 
@@ -174,16 +191,38 @@ func (p *Prover) Meet(x, y *Access) Scope {
 		if p.known == nil {
 			p.known = map[[2]unique.Handle[string]]Scope{}
 		}
-		scope = newPair(x, y).scope(x.analysis, y.analysis)
+		scope = p.prove(x, y)
 		p.known[key], p.known[[2]unique.Handle[string]{key[1], key[0]}] = scope, scope
 	}
 	return scope
 }
 
+// pairSteps is what setting up a pair costs, in the solver's steps.
+const pairSteps = 2000
+
+// payer returns the account of the two accesses that has more left.
+func payer(x, y *Access) *budget.Account {
+	a, b := x.analysis.Space.Account, y.analysis.Space.Account
+	if b.Left() > a.Left() {
+		return b
+	}
+	return a
+}
+
+// spent reports whether nothing is left for a question about two accesses, and if so notes that.
+func spent(x, y *Access) bool {
+	account := payer(x, y)
+	if account.Left() > 0 {
+		return false
+	}
+	account.Deny()
+	return true
+}
+
 // Exceeds reports whether two accesses to one memory certainly touch the same byte from work-items that
 // are farther apart than the scope, which is None, Item or Group.
 func Exceeds(x, y *Access, scope Scope) bool {
-	if disjoint(x, y) {
+	if disjoint(x, y) || spent(x, y) {
 		return false
 	}
 	p := newPair(x, y)
@@ -205,6 +244,8 @@ type pair struct {
 
 func newPair(x, y *Access) pair {
 	s := affine.NewSpace()
+	s.Account = payer(x, y)
+	s.Account.Spend(pairSteps)
 	p := pair{space: s, left: s.Import(), right: s.Import()}
 	p.touch = overlap(s, p.left.Form(x.Offset), x.Size, p.right.Form(y.Offset), y.Size)
 	p.both = s.And(p.left.Cond(x.When), p.right.Cond(y.When))

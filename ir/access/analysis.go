@@ -9,6 +9,7 @@ package access
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
@@ -28,6 +29,7 @@ type Analysis struct {
 	loopOf   map[*ir.Value]*ir.Value
 	facts    map[question]fact
 	trail    []question // the order in which facts were found, to take back those of a failed guess
+	guesses  int        // that are open
 	counters map[*ir.Value]*counter
 	accesses []*Access
 }
@@ -61,13 +63,15 @@ type fact struct {
 const (
 	maxTerms = 12
 	maxDepth = 6
+	// A longer condition comes from a chain of else-ifs. Its first parts are kept, since a range check comes first.
+	maxParts, keptParts = 128, 16
 )
 
 // Analyze returns the analysis of k over r. The work is done as questions are asked.
 func Analyze(k *ir.Kernel, r ir.Range) *Analysis {
 	a := &Analysis{
 		Space: affine.NewSpace(), kernel: k, extent: r,
-		loopOf: map[*ir.Value]*ir.Value{}, facts: map[question]fact{}, counters: map[*ir.Value]*counter{},
+		loopOf: map[*ir.Value]*ir.Value{}, facts: make(map[question]fact, len(k.Body)*3/4), counters: map[*ir.Value]*counter{},
 	}
 	id := func(op ir.Op, d int, size int64) affine.Form {
 		return a.Space.New(affine.Variable, affine.Interval{Hi: max(size, 1) - 1}, ID{op, d})
@@ -92,24 +96,50 @@ func (a *Analysis) remember(q question, find func() fact) fact {
 	f, ok := a.facts[q]
 	if !ok {
 		f = find()
-		a.facts[q], a.trail = f, append(a.trail, q)
+		a.facts[q] = f
+		if a.guesses > 0 {
+			a.trail = append(a.trail, q)
+		}
 	}
 	return f
 }
 
 // Form returns a form that equals the integer v, modulo v's width.
 func (a *Analysis) Form(v *ir.Value) affine.Form {
+	if isSmallConst(v) {
+		return affine.Number(v.Int)
+	}
 	return a.remember(question{v, modular}, func() fact {
 		f, ok := a.derive(v)
-		if ok = ok && f.Valid(); ok && v.Type != ir.I64 {
-			f = f.Only(func(t affine.Term) bool { return ssa.Wrap(v.Type, t.Times) != 0 }).Plus(f.Const)
+		if !ok || !f.Valid() {
+			return fact{form: a.unknown(v, rangeOf(v.Type, signed))}
 		}
-		if !ok || len(f.Terms) > maxTerms || f.Depth() > maxDepth {
-			f = a.unknown(v, rangeOf(v.Type, signed))
-		}
-		return fact{form: f}
+		return fact{form: a.reduced(v, f)}
 	}).form
 }
+
+// reduced returns the form of v without the terms that wrap away, or an unknown if it is too large.
+func (a *Analysis) reduced(v *ir.Value, f affine.Form) affine.Form {
+	in, short := rangeOf(v.Type, signed), f
+	wraps := func(t affine.Term) bool { return ssa.Wrap(v.Type, t.Times) == 0 }
+	if slices.ContainsFunc(f.Terms, wraps) {
+		short = f.Only(func(t affine.Term) bool { return !wraps(t) }).Plus(f.Const)
+		// The remainder of a number that may have wrapped is small only with those terms.
+		if (v.Op == ir.OpRemU || v.Op == ir.OpRemS) && f.Bounds().Within(in) {
+			short = f
+		}
+	}
+	if len(short.Terms) <= maxTerms && short.Depth() <= maxDepth {
+		return short
+	}
+	if bounds := f.Bounds(); bounds.Finite() && bounds.Within(in) {
+		in = bounds
+	}
+	return a.unknown(v, in)
+}
+
+// isSmallConst reports whether v is its own form, which is not worth remembering.
+func isSmallConst(v *ir.Value) bool { return v.Op == ir.OpConst && affine.Number(v.Int).Valid() }
 
 func (a *Analysis) unknown(v *ir.Value, in affine.Interval) affine.Form {
 	return a.Space.New(affine.Unknown, in, v)
@@ -135,10 +165,14 @@ func (a *Analysis) exact(v *ir.Value, as view) affine.Form {
 	if v.Type == ir.I64 {
 		as = signed
 	}
+	if isSmallConst(v) && (as == signed || v.Int >= 0) && v.Type.IsInt() {
+		return affine.Number(v.Int)
+	}
 	return a.remember(question{v, as}, func() fact {
 		f, in := a.Form(v), rangeOf(v.Type, as)
 		switch bounds := f.Bounds(); {
 		case v.Type == ir.I64 && (bounds.Finite() || len(f.Terms) == 1 && f.Equal(f.Terms[0].Atom.Form())):
+		case v.Type != ir.I64 && bounds.Within(in):
 		case v.Type != ir.I64 && bounds.Within(affine.Interval{Lo: -1 << 48, Hi: 1 << 48}):
 			f = a.Space.Mod(f.Plus(-in.Lo), in.Hi-in.Lo+1).Plus(in.Lo)
 		default:
@@ -378,9 +412,9 @@ func (a *Analysis) condition(v *ir.Value) *affine.Cond {
 	case ir.OpNot:
 		return s.Not(a.Cond(v.Args[0]))
 	case ir.OpAnd:
-		return s.And(a.Cond(v.Args[0]), a.Cond(v.Args[1]))
+		return a.shortened(v, s.And(a.Cond(v.Args[0]), a.Cond(v.Args[1])))
 	case ir.OpOr:
-		return s.Or(a.Cond(v.Args[0]), a.Cond(v.Args[1]))
+		return a.shortened(v, s.Or(a.Cond(v.Args[0]), a.Cond(v.Args[1])))
 	case ir.OpEq:
 		return s.Equal(a.Signed(v.Args[0]), a.Signed(v.Args[1]))
 	case ir.OpLtS:
@@ -392,4 +426,16 @@ func (a *Analysis) condition(v *ir.Value) *affine.Cond {
 		return s.Or(s.And(xSmall, less), s.And(xSmall, yLarge), s.And(yLarge, less))
 	}
 	return s.Flag(v)
+}
+
+// shortened returns c, the condition of v, with one unknown in place of most of its parts if it has too many.
+func (a *Analysis) shortened(v *ir.Value, c *affine.Cond) *affine.Cond {
+	if len(c.Parts) <= maxParts {
+		return c
+	}
+	s := a.Space
+	if c.Relation == affine.All {
+		return s.And(s.And(c.Parts[:keptParts]...), s.Flag(v))
+	}
+	return s.Or(s.Or(c.Parts[:keptParts]...), s.Flag(v))
 }

@@ -12,14 +12,22 @@ import (
 // Covered reports whether each byte that read touches is certainly written by one of the stores.
 // The stores are of the same kernel, and no loop holds both one of them and read.
 func Covered(read *Access, stores []*Access) bool {
+	if rough := read.roughly(); rough != nil && Covered(rough, stores) {
+		return true
+	}
 	a := read.analysis
 	s := a.Space
 	at := read.Offset.Add(s.New(affine.Variable, affine.Interval{Hi: read.Size - 1}, nil))
 	missed := affine.True
 	for _, store := range stores {
-		if !disjoint(read, store) {
-			missed = s.And(missed, s.Not(store.writes(at, true)), s.Not(store.writes(at, false)))
+		if disjoint(read, store) {
+			continue
 		}
+		if spent(read, store) {
+			return false
+		}
+		s.Account.Spend(pairSteps)
+		missed = s.And(missed, s.Not(store.writes(at, true)), s.Not(store.writes(at, false)))
 	}
 	return a.Never(s.And(missed, read.When))
 }

@@ -34,6 +34,7 @@ func (a *Analysis) counter(loop *ir.Value) *counter {
 	if last < affine.Inf {
 		a.suppose(loop, max(last, 1), func(k *affine.Atom) {
 			atLast := a.Space.Substitute(map[*affine.Atom]affine.Form{k: affine.Number(last)}).Cond(a.Cond(loop.Args[0]))
+			a.Space.Account.Assure()
 			if a.Space.Possible(atLast) != omega.No {
 				last = affine.Inf
 			}
@@ -51,7 +52,9 @@ func (a *Analysis) newCounter(loop *ir.Value, last int64) *counter {
 func (a *Analysis) suppose(loop *ir.Value, last int64, f func(k *affine.Atom)) {
 	c, mark := a.newCounter(loop, last), len(a.trail)
 	a.counters[loop] = c
+	a.guesses++
 	f(c.form.Terms[0].Atom)
+	a.guesses--
 	for _, q := range a.trail[mark:] {
 		delete(a.facts, q)
 	}

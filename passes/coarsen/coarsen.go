@@ -10,6 +10,7 @@ package coarsen
 import (
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -25,8 +26,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) bool {
 		// The driver's own copies and fills are as fast.
 		if n.Recorded == nil || n.Recorded.Kind == ir.KernelNode && !minor[n.Recorded.Kernel] {
-			if o := best(n.Kernel, n.Range, ctx); o.build != nil {
-				n.Kernel, n.Range = o.build()
+			if coarsen(n, ctx) {
 				return true
 			}
 		}
@@ -38,6 +38,19 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		return false
 	})
 	return nil
+}
+
+// coarsen gives a node its best option, and reports whether that is a change. Once the budget for search is spent,
+// tiles are left out, which are most of the work.
+func coarsen(n *ir.Node, ctx *pass.Context) bool {
+	name, start := n.Kernel.Name, ctx.Budget.Used
+	defer ctx.Budget.Searched(name, start)
+	o := best(n.Kernel, n.Range, ctx, func() bool { return ctx.Budget.MaySearch(name) })
+	if o.build != nil {
+		n.Kernel, n.Range = o.build()
+		ctx.Budget.Count(ssa.Size(n.Kernel.Body))
+	}
+	return o.build != nil
 }
 
 // minorKernels returns the kernels that are left by themselves in a long graph, for so little of its time that
@@ -62,12 +75,14 @@ func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
 }
 
 // Estimate returns the nanoseconds that a specialized node will take, once it is coarsened.
-func Estimate(n *ir.Node, ctx *pass.Context) float64 { return best(n.Kernel, n.Range, ctx).time }
+func Estimate(n *ir.Node, ctx *pass.Context) float64 {
+	return best(n.Kernel, n.Range, ctx, func() bool { return true }).time
+}
 
 // margin is how much faster a tile must seem, for the model to be believed.
 const margin = 1.1
 
-func best(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
+func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) option {
 	type question struct {
 		kernel *ir.Kernel
 		extent ir.Range
@@ -85,6 +100,9 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 			chosen = untiled(k, r, ctx)
 		} else if o, ok := lanes(k, r, ctx); ok {
 			chosen = o
+		}
+		if !mayTile() {
+			return chosen
 		}
 		if o, ok := tiles(k, r, ctx); ok && (o.time*margin < chosen.time || ctx.Always || ctx.Choice.Rows > 0) {
 			return o

@@ -15,42 +15,6 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
-// A member is a node of the graph.
-type member struct {
-	node     *ir.Node
-	index    int
-	geometry geometry
-	recorded ir.Range
-}
-
-// A group is the members that will be one launch.
-type group struct {
-	members    []*member
-	geometries []geometry
-	layout     layout
-	footprints map[layout]judged
-	needs      needs
-	load       load
-	// math is the floating-point options of the members; copies and fills go with any.
-	math    string
-	hasMath bool
-	// epoch counts the fences before the group.
-	epoch int
-	gates pass.Gates
-
-	rank          int
-	before, after groupSet
-	mergedInto    *group
-}
-
-type judged struct {
-	footprint *footprint
-	refusal   *refusal
-}
-
-func (g *group) first() *ir.Node { return g.members[0].node }
-func (g *group) fusable() bool   { return pass.Specialized(g.first()) }
-
 // A pair names two groups as they were when they had some number of members.
 type pair struct {
 	first, second *group
@@ -64,12 +28,16 @@ type fuser struct {
 	failures  map[[2]string]int
 	users     map[*ir.Buffer]int
 	temporary map[*ir.Buffer]bool
+	forms     map[formKey]*form
+	holding   []*group // the last to be given footprints
+	// reasons holds one copy of each refusal, which a loop of commands meets at every step.
+	reasons map[refusal]*refusal
 }
 
 func newFuser(ctx *pass.Context) *fuser {
 	return &fuser{
 		Context: ctx, refused: map[pair]*refusal{}, failures: map[[2]string]int{},
-		users: map[*ir.Buffer]int{}, temporary: map[*ir.Buffer]bool{},
+		users: map[*ir.Buffer]int{}, temporary: map[*ir.Buffer]bool{}, forms: map[formKey]*form{}, reasons: map[refusal]*refusal{},
 	}
 }
 
@@ -87,31 +55,6 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		return nodes[g]
 	})
 	return nil
-}
-
-func (f *fuser) member(n *ir.Node, index int) *member {
-	m := &member{node: n, index: index, recorded: n.Range}
-	if !pass.Specialized(n) {
-		return m
-	}
-	if m.isKernel() {
-		m.recorded = n.Recorded.Range
-	}
-	m.geometry = f.factsOf(n).geometry
-	m.geometry.local, m.geometry.origin = m.recorded.Local, m.recorded.Offset
-	return m
-}
-
-func (f *fuser) newGroup(n *ir.Node, index int) *group {
-	m := f.member(n, index)
-	g := &group{
-		members: []*member{m}, geometries: []geometry{m.geometry}, layout: layout{extent: n.Range},
-		footprints: map[layout]judged{}, rank: index, before: groupSet{}, after: groupSet{},
-	}
-	if g.fusable() {
-		g.math, g.hasMath, g.needs, g.load = n.Kernel.Math, pass.HasMath(n), f.needsOf(n), f.loadOf(n)
-	}
-	return g
 }
 
 // start makes a group of each node.
@@ -187,27 +130,40 @@ func (f *fuser) merge(first, second *group) *refusal {
 	}
 	// Two large groups that did not fit will not as they grow, and asking again costs as much as they are large.
 	always := pair{first, second, 0}
-	if f.refused[key] = f.refused[always]; f.refused[key] == nil {
-		f.refused[key] = f.compatible(large, small)
+	no := f.refused[always]
+	if no == nil {
+		no = f.compatible(large, small)
 	}
-	if no := f.refused[key]; no != nil {
+	if no != nil {
 		if len(small.members) > siblingWindow {
-			f.refused[always] = no
+			f.note(always, no)
 		}
-		return no
+		return f.note(key, no)
 	}
 	after, before, obstacle := between(first, second)
 	if obstacle != nil {
-		return refuse("cycle", "%s must run between them", obstacle.first().Label)
+		return cycle
 	}
-	if f.refused[key] = f.share(large, small, func(l layout) *refusal { return f.pays(large, small, l) }); f.refused[key] != nil {
-		return f.refused[key]
+	if no := f.share(large, small, func(l layout) *refusal { return f.pays(large, small, l) }); no != nil {
+		return f.note(key, no)
 	}
-	delete(f.refused, key)
 	f.absorb(large, small)
-	f.Fusions, small.footprints = f.Fusions-1, nil
+	f.Fusions--
 	contract(large, small, after, before)
+	*small = group{mergedInto: large}
 	return nil
+}
+
+// cycle is not remembered, since it may pass; explain names what is in the way at the end.
+var cycle = &refusal{code: "cycle"}
+
+// note remembers a refusal.
+func (f *fuser) note(key pair, no *refusal) *refusal {
+	if f.reasons[*no] == nil {
+		f.reasons[*no] = no
+	}
+	f.refused[key] = f.reasons[*no]
+	return no
 }
 
 func (f *fuser) absorb(large, small *group) {
@@ -236,6 +192,9 @@ func (f *fuser) compatible(large, small *group) *refusal {
 // After this many pairs of kernels of the same names have found no layout, most are tried with their first only.
 const patience = 32
 
+// laterCopies is about how often the code of a new fused kernel is copied and analysed on its way to the driver.
+const laterCopies = 8
+
 // share looks for a layout for both groups, and if there is one, gives it to the large one.
 func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refusal) {
 	geometries := lo.Union(large.geometries, small.geometries)
@@ -243,6 +202,11 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 	if f.failures[names]++; !f.Always && f.failures[names] > patience && f.failures[names]%patience != 0 {
 		list = list[:min(len(list), 1)]
 	}
+	if len(list) > 1 && !f.Budget.MaySearch(names[0]) {
+		first := list[0]
+		list = slices.DeleteFunc(list, func(l layout) bool { return l != first && l != large.layout })
+	}
+	start := f.Budget.Used
 	for _, l := range list {
 		loses := pays(l)
 		if loses != nil && no != nil { // which is quicker to ask
@@ -260,12 +224,19 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 		why = cmp.Or(why, loses)
 		if no = cmp.Or(no, why); why == nil {
 			delete(f.failures, names)
+			if l != list[0] && l != large.layout && f.Budget.Used > start {
+				f.Budget.Count(laterCopies * (large.needs.code + small.needs.code))
+				f.Budget.Searched(names[0], start)
+			}
 			p.absorb(q)
 			p.barriers = p.barriers || barrier
+			large.unshare()
 			large.geometries, large.layout, large.footprints = geometries, l, map[layout]judged{l: {footprint: p}}
+			large.places = len(p.shapes)
 			return nil
 		}
 	}
+	f.Budget.Searched(names[0], start)
 	return cmp.Or(no, refuse("ranges", "no one launch can hold both their ranges and work-groups"))
 }
 

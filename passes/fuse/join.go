@@ -46,7 +46,8 @@ func (f *fuser) joinBodies(g *group, k *ir.Kernel, renamed []map[*ir.Memory]*ir.
 	for i, m := range g.members {
 		if g.footprints[g.layout].footprint.barriers {
 			p := f.footprintOf(m, g.layout)
-			if needed, _ := f.compare(sinceBarrier, p, g.layout); needed {
+			// Merging proved that a barrier is enough, so one does for whatever cannot be proved again.
+			if needed, no := f.compare(sinceBarrier, p, g.layout); needed || no != nil {
 				b.Emit(ir.Value{Op: ir.OpBarrier, Int: ir.FenceGlobal})
 				sinceBarrier = newFootprint()
 			}

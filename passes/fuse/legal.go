@@ -51,7 +51,7 @@ func newFootprint() *footprint {
 }
 
 func (p *footprint) add(t touch) {
-	key := shape{t.Mem, t.Writes(), t.Shape(), unique.Make(t.member.geometry)}
+	key := shape{t.Mem, t.Writes(), t.Shape(), t.member.handle}
 	if p.shapes[key] {
 		return
 	}
@@ -125,7 +125,7 @@ func (f *fuser) footprint(g *group, l layout) (*footprint, *refusal) {
 			}
 			known.footprint.absorb(p)
 		}
-		g.footprints[l] = known
+		f.remember(g, l, known)
 	}
 	return known.footprint, known.refusal
 }
@@ -153,7 +153,7 @@ func (f *fuser) compare(p, q *footprint, l layout) (barrier bool, _ *refusal) {
 func (f *fuser) scope(x, y touch, l layout) access.Scope {
 	scope := f.Prover.Meet(x.Access, y.Access)
 	if scope == access.Unknown || scope == access.Group {
-		if promised, ok := promise(x, y, l); ok {
+		if promised, ok := promise(x, y, l); ok && !f.Unchecked[pass.BufferOf(x.member.node, x.Mem)] {
 			return min(scope, promised)
 		}
 	}

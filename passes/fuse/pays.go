@@ -96,13 +96,7 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 const manyPlaces = 256
 
 func (f *fuser) buildsQuickly(large, small *group) *refusal {
-	places := func(g *group) int {
-		if p := g.footprints[g.layout].footprint; p != nil {
-			return len(p.shapes)
-		}
-		return 0
-	}
-	if !f.Always && places(large)+places(small) > manyPlaces {
+	if !f.Always && large.places+small.places > manyPlaces {
 		return refuse("code-size", "together they would take long to build, and save little")
 	}
 	return nil

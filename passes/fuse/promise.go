@@ -55,10 +55,14 @@ func CheckPromises(g *ir.Graph, ctx *pass.Context) error {
 		for x, y := range conflicts(earlier[m.recorded], p) {
 			buffer := pass.BufferOf(n, y.Mem)
 			scope := map[ir.Scope]access.Scope{ir.ScopeItem: access.Item, ir.ScopeGroup: access.Group}[buffer.Scope]
+			denied := ctx.Budget.Denied
 			if scope != access.None && f.Prover.Meet(x.Access, y.Access) > scope && access.Exceeds(x.Access, y.Access, scope) {
 				return &ir.GraphError{Code: "broken-promise", Commands: n.Commands, Message: fmt.Sprintf(
 					"%s has scope %s, but %s, and %s, the same bytes from another work-%[2]s", buffer.Name, buffer.Scope,
 					pass.Describe(x.member.node, x.Access), pass.Describe(n, y.Access))}
+			}
+			if ctx.Budget.Denied > denied {
+				ctx.Unchecked[buffer] = true
 			}
 		}
 	}

@@ -39,6 +39,8 @@ type memory struct {
 	accesses map[*ir.Value]*access.Access
 	byMemory map[*ir.Memory][]*access.Access
 	owned    map[*access.Access]bool
+	// memories is the order in which to ask about them, on which it may depend what the budget allows.
+	memories []*ir.Memory
 }
 
 func newMemory(k *ir.Kernel, r ir.Range, ctx *pass.Context) *memory {
@@ -47,6 +49,9 @@ func newMemory(k *ir.Kernel, r ir.Range, ctx *pass.Context) *memory {
 		accesses: map[*ir.Value]*access.Access{}, byMemory: map[*ir.Memory][]*access.Access{}, owned: map[*access.Access]bool{},
 	}
 	for _, x := range m.analysis.Accesses() {
+		if m.byMemory[x.Mem] == nil {
+			m.memories = append(m.memories, x.Mem)
+		}
 		m.accesses[x.Value], m.byMemory[x.Mem] = x, append(m.byMemory[x.Mem], x)
 	}
 	return m
@@ -91,7 +96,7 @@ func (f *forwarder) forget(m *ir.Memory, stale func(*access.Access) bool) {
 }
 
 func (f *forwarder) synchronize() {
-	for m := range f.facts {
+	for _, m := range f.memories {
 		f.forget(m, func(x *access.Access) bool { return !f.own(x) })
 	}
 }

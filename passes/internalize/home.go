@@ -27,6 +27,8 @@ const (
 	privateLimit = 512
 	// keptLimit bounds the private arrays of a whole work-group, which a CPU keeps on one stack.
 	keptLimit = 1 << 20
+	// maxPitches bounds the distances between rows that are tried, of which each access may suggest its own.
+	maxPitches = 128
 )
 
 func findHome(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pass.Context) (*home, *refusal) {
@@ -90,7 +92,8 @@ func fit(m *ir.Memory, space ir.Space, accesses []*access.Access, common func(ac
 		}
 	}
 	slices.Sort(pitches)
-	for _, pitch := range slices.Compact(pitches) {
+	pitches = slices.Compact(pitches)
+	for _, pitch := range pitches[:min(len(pitches), maxPitches)] {
 		h := &home{from: m, to: &ir.Memory{Name: m.Name, Space: space, Align: max(align, 16)}, start: start, pitch: pitch}
 		if pitch%align == 0 && h.measure(accesses, align) && (best == nil || h.to.Size < best.to.Size) {
 			best = h

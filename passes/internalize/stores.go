@@ -46,8 +46,8 @@ func (m *merger) scan(body []*ir.Value) {
 		m.scan(top.Body)
 		for v := range ir.Walk(body[i : i+1]) {
 			if synchronizes(v) {
-				for mem, stores := range unseen {
-					unseen[mem] = slices.DeleteFunc(stores, func(x *access.Access) bool { return m.some(x, func(z *access.Access) bool { return !m.own(z) }) })
+				for _, mem := range m.memories {
+					unseen[mem] = slices.DeleteFunc(unseen[mem], func(x *access.Access) bool { return m.some(x, func(z *access.Access) bool { return !m.own(z) }) })
 				}
 			}
 			y := m.accesses[v]

@@ -37,7 +37,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		return nil
 	}
 	l, into := newList(g, ctx), map[*ir.Node]*ir.Node{}
-	tried, failures := map[*ir.Kernel]bool{}, map[string]int{}
+	tried, succeeded, failures := map[*ir.Kernel]bool{}, map[*ir.Kernel]bool{}, map[string]int{}
 	for at, n := range slices.Backward(g.Nodes) {
 		if !pass.Specialized(n) {
 			continue
@@ -49,10 +49,18 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 			}
 			tried[n.Kernel] = true
 		}
-		if t, node := l.best(at); t != nil {
-			t.commit(node, into)
-			failures[name] = 0
+		if !succeeded[n.Kernel] && !ctx.Budget.MaySearch(name) {
+			continue
 		}
+		start := ctx.Budget.Used
+		t, node := l.best(at)
+		succeeded[n.Kernel] = t != nil
+		if t == nil {
+			ctx.Budget.Searched(name, start)
+			continue
+		}
+		t.commit(node, into)
+		failures[name] = 0
 	}
 	if len(into) == 0 {
 		return nil
@@ -93,7 +101,7 @@ func (l *list) best(at int) (chosen *trial, node *ir.Node) {
 			continue
 		}
 		n := t.settled()
-		if why[place] = fits(n, l.Target); why[place] != nil {
+		if why[place] = l.fits(n); why[place] != nil {
 			break
 		}
 		time := coarsen.Estimate(n, l.Context)
@@ -116,11 +124,13 @@ func (l *list) best(at int) (chosen *trial, node *ir.Node) {
 	return chosen, node
 }
 
-func fits(n *ir.Node, target ir.Target) *refusal {
+func (l *list) fits(n *ir.Node) *refusal {
+	type question struct{ kernel *ir.Kernel }
+	target, tables := l.Target, pass.Once(l.Context, question{n.Kernel}, func() int64 { return pass.TableBytes(n.Kernel) })
 	if pass.ParamBytes(n) > target.ParamBytes {
 		return &refusal{"too-many-parameters", "that would need more parameters than the device takes"}
 	}
-	if pass.TableBytes(n.Kernel) > target.ConstantBytes {
+	if tables > target.ConstantBytes {
 		return &refusal{"constant-memory", "that would need more constant memory than the device has"}
 	}
 	return nil

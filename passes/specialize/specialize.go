@@ -63,8 +63,11 @@ func (s *specializer) node(n *ir.Node) {
 	special := s.instance(n)
 	if n.Alone = special == nil; !n.Alone {
 		recorded := *n
-		n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, slices.Clone(special.Args)
+		n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, slices.Clip(special.Args)
 		n.Size, n.Element, n.Recorded = 0, 0, &recorded
+		if slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot == pass.Varies }) { // or else equal launches share them
+			n.Args = slices.Clone(n.Args)
+		}
 		for i, a := range n.Args {
 			if a.Slot == pass.Varies {
 				n.Args[i].Bytes = recorded.Args[s.sources[n.Kernel.Params[i].Mem]].Bytes

@@ -1,0 +1,48 @@
+package budget
+
+// A search tries a further layout, another producer or a tile, in the hope of a gain. In a loop of equal commands its
+// answers are known from the first trip, and it costs nothing. In a loop whose steps each have a kernel of their own
+// it is new work every time. So kernels of each name have some steps of their own, and then draw on a reserve.
+
+const (
+	nameSteps = 1_000_000
+	// The reserve is large for a graph with few distinct launches, such as a solver's. Each distinct one has to be
+	// compiled whatever the search finds, and takes its cost out of the reserve.
+	mostSearchSteps, leastSearchSteps = 400_000_000, 5_000_000
+	launchSteps                       = 2_000_000
+	commandSearchSteps                = 1000
+	// valueSteps is what it costs to make, simplify and analyse one operation of a kernel.
+	valueSteps = 400
+)
+
+type search struct {
+	reserve int64
+	taken   map[string]int64
+}
+
+func newSearch(commands, distinct int) search {
+	reserve := max(mostSearchSteps-launchSteps*int64(distinct), leastSearchSteps)
+	return search{reserve: reserve + commandSearchSteps*int64(commands), taken: map[string]int64{}}
+}
+
+// Count notes that a kernel with a number of operations has been made.
+func (b *Budget) Count(values int) { b.Used += valueSteps * int64(values) }
+
+// MaySearch reports whether more may be tried for kernels of a name, and notes it if not.
+func (b *Budget) MaySearch(name string) bool {
+	if b.search.reserve > 0 || b.search.taken[name] < nameSteps {
+		return true
+	}
+	b.deny(name)
+	return false
+}
+
+// Searched charges for a search that began when Used was at start.
+func (b *Budget) Searched(name string, start int64) {
+	if b.search.taken == nil {
+		return
+	}
+	steps := b.Used - start
+	b.search.taken[name] += steps
+	b.search.reserve -= min(steps, max(b.search.taken[name]-nameSteps, 0))
+}

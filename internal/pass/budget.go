@@ -1,0 +1,27 @@
+package pass
+
+import (
+	"slices"
+
+	"github.com/fusec/fusec/ir"
+)
+
+// RenewBudget starts a pass over a graph that was recorded with a number of commands.
+func (c *Context) RenewBudget(g *ir.Graph, commands int) {
+	distinct := map[launch]bool{}
+	for _, n := range g.Nodes {
+		distinct[launch{n.Kernel, n.Range}] = true
+	}
+	c.Budget.Renew(commands, len(distinct))
+}
+
+// RemarkOnBudget says, once for each name, which kernels ran out of steps in the pass that has just ended.
+func (c *Context) RemarkOnBudget(g *ir.Graph) {
+	for _, name := range c.Budget.Short() {
+		var nodes []*ir.Node
+		if i := slices.IndexFunc(g.Nodes, func(n *ir.Node) bool { return n.Kernel != nil && n.Kernel.Name == name }); i >= 0 {
+			nodes = g.Nodes[i : i+1]
+		}
+		c.Remark("budget", nodes, "planning %s took all the steps that it may, so less may be fused or checked", name)
+	}
+}
