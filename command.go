@@ -96,7 +96,7 @@ func (c Command) check(d *Device) error {
 			return c.fault(err)
 		}
 	}
-	for _, other := range slices.Concat(c.choices, lo.Map(c.inner, func(it item, _ int) Command { return it.Command })) {
+	for _, other := range slices.Concat(c.choices, lo.Map(c.inner, func(it item, _ int) Command { return *it.Command })) {
 		if err := other.check(d); err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 // An origin is what the passes were given for a plan: after hooks, with the choices of tuning, and with
 // the commands set aside whose code the driver rejected.
 type origin struct {
-	graph    *ir.Graph
+	graph    func() *ir.Graph
 	options  passes.Options
 	programs map[int]*Program
 }
@@ -39,7 +39,7 @@ func (x *Executable) Explain(ctx context.Context) (*explain.Report, error) {
 		}
 	}
 	return replay.Explain(ctx, replay.Plan{
-		Recorded: p.origin.graph, Options: p.origin.options, Launched: p.graph, Report: p.report, Code: code,
+		Recorded: p.origin.graph(), Options: p.origin.options, Launched: p.graph, Report: p.report, Code: code,
 		Programs: lo.MapValues(p.origin.programs, func(program *Program, _ int) *excerpt.Text {
 			return excerpt.New(program.source.Name, program.source.Text, program.source.Headers)
 		}),

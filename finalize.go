@@ -162,6 +162,9 @@ func firstError(err error) string {
 
 // isolate keeps the passes off some commands, and reports whether that is news.
 func (s *snapshot) isolate(commands []int) (changed bool) {
+	if s.remake != nil {
+		s.graph, s.remake = s.remake(), nil
+	}
 	for _, n := range s.graph.Nodes {
 		if !n.Alone && slices.ContainsFunc(n.Commands, func(c int) bool { return slices.Contains(commands, c) }) {
 			n.Alone, changed = true, true
@@ -170,10 +173,12 @@ func (s *snapshot) isolate(commands []int) (changed bool) {
 	return changed
 }
 
-// attempt works on a copy of the snapshot.
+// attempt uses up the graph if that can be made again, and else works on a copy.
 func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan, error) {
-	from := origin{s.graph, set.Options, s.programs}
-	s.graph = s.graph.Clone()
+	from := origin{s.remake, set.Options, s.programs}
+	if s.remake == nil {
+		from.graph, s.graph = s.graph.Clone, s.graph.Clone()
+	}
 	report, err := s.transform(ctx, v.device, set.Options)
 	if fault, ok := errors.AsType[*ir.GraphError](err); ok {
 		fault.Commands = v.ids(fault.Commands)

@@ -18,6 +18,8 @@ type Graph struct {
 	// The rest is guarded by the device's lock.
 	nodes []*Node
 	order ordering
+	// launches holds recent ones by all that tells them apart.
+	launches map[launchKey]*Command
 	// scratch holds the ranges of bytes that are internal to this graph.
 	scratch map[*allocation][][2]int64
 }
@@ -28,7 +30,7 @@ func (d *Device) NewGraph() *Graph { return &Graph{device: d, scratch: map[*allo
 // A Node is a command in a graph.
 type Node struct {
 	graph         *Graph
-	command       Command
+	command       *Command
 	index         int
 	before, after []*Node // those that it waits for, and those that wait for it
 }
@@ -151,7 +153,7 @@ func (g *Graph) add(c Command, after []*Node, isBarrier bool) (*Node, error) {
 	if err := g.has(after...); err != nil {
 		return nil, c.fault(err)
 	}
-	n := &Node{graph: g, command: c, index: len(g.nodes)}
+	n := &Node{graph: g, command: g.shared(c), index: len(g.nodes)}
 	n.waitFor(after)
 	n.waitFor(g.order.admit(n, isBarrier || c.kind == FenceKind))
 	g.nodes = append(g.nodes, n)

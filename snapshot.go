@@ -12,6 +12,8 @@ import (
 // A snapshot is a version in IR. Nodes' Commands number its items.
 type snapshot struct {
 	graph *ir.Graph
+	// remake makes the graph again, which takes less room than a copy. It is nil once the graph has been changed.
+	remake func() *ir.Graph
 	// numbers gives each of the IR's buffers its place in buffers, and among the version's allocations.
 	numbers  map[*ir.Buffer]int
 	buffers  []buffer
@@ -52,25 +54,43 @@ func (v *version) snapshot() *snapshot {
 			made: !transient && l != nil && l.alloc >= 0, borrowed: l != nil && l.alloc < 0,
 		})
 	}
-	s.graph.Nodes = lo.Map(v.items, func(it item, i int) *ir.Node {
-		n := it.node
-		n.Label, n.Commands, n.Args = it.label(), []int{i}, make([]ir.Arg, len(n.Args))
+	for _, it := range v.items {
+		if it.kernel != nil {
+			s.programs[it.kernel.program.id] = it.kernel.program
+		}
+	}
+	all := slices.Clip(s.graph.Buffers)
+	s.remake = func() *ir.Graph { return &ir.Graph{Buffers: slices.Clone(all), Nodes: v.irNodes(all, buffers)} }
+	s.graph = s.remake()
+	return s
+}
+
+// irNodes returns a node for each item. Those of one command share their label and their arguments.
+func (v *version) irNodes(all []*ir.Buffer, buffers map[*allocation]*ir.Buffer) []*ir.Node {
+	nodes, made, labels := make([]*ir.Node, len(v.items)), map[*Command]*ir.Node{}, map[[2]string]string{}
+	for i, it := range v.items {
+		n, name := new(it.node), [2]string{it.what, it.where}
+		if labels[name] == "" {
+			labels[name] = it.label()
+		}
+		nodes[i], n.Label, n.Commands = n, labels[name], []int{i}
+		if like := made[it.Command]; like != nil {
+			n.Args = like.Args
+			continue
+		}
+		made[it.Command], n.Args = n, make([]ir.Arg, len(n.Args))
 		for j := range n.Args {
 			arg, a := v.argument(it, j)
 			n.Args[j], n.Args[j].Buffer = arg, buffers[a]
 		}
-		for j := 0; it.undeclared && j < len(s.graph.Buffers); j++ {
-			n.Args = append(n.Args, ir.Arg{Kind: ir.PointerArg, Buffer: s.graph.Buffers[j]})
+		for j := 0; it.undeclared && j < len(all); j++ {
+			n.Args = append(n.Args, ir.Arg{Kind: ir.PointerArg, Buffer: all[j]})
 		}
-		if it.kernel != nil {
-			s.programs[it.kernel.program.id] = it.kernel.program
-		}
-		return &n
-	})
-	for i, it := range v.items {
-		s.graph.Nodes[i].After = lo.Map(it.after, func(j, _ int) *ir.Node { return s.graph.Nodes[j] })
 	}
-	return s
+	for i, it := range v.items {
+		nodes[i].After = lo.Map(it.after, func(j, _ int) *ir.Node { return nodes[j] })
+	}
+	return nodes
 }
 
 // detach gives the snapshot kernels, buffers and argument values of its own, which others may change.
@@ -88,12 +108,12 @@ func (s *snapshot) detach() {
 		if _, ok := kernels[n.Kernel]; !ok {
 			kernels[n.Kernel] = n.Kernel.Clone()
 		}
-		n.Kernel = kernels[n.Kernel]
+		n.Kernel, n.Args = kernels[n.Kernel], slices.Clone(n.Args)
 		for i, a := range n.Args {
 			n.Args[i].Buffer, n.Args[i].Bytes = buffers[a.Buffer], slices.Clone(a.Bytes)
 		}
 	}
-	s.numbers = numbers
+	s.numbers, s.remake = numbers, nil
 }
 
 // apply runs hooks on a copy of the graph that they may change as they like.

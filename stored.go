@@ -25,7 +25,9 @@ func (d *Device) entry(kind string, g *ir.Graph, opts passes.Options) cache.Entr
 	if opts.Mode == Never || cache.Dir() == "" {
 		return cache.Entry{}
 	}
-	g = g.Clone()
+	if slices.ContainsFunc(g.Nodes, hasSlot) {
+		g = g.Clone()
+	}
 	for _, n := range g.Nodes {
 		for i, a := range n.Args {
 			if a.Slot != 0 { // nothing rests on its value
@@ -38,6 +40,10 @@ func (d *Device) entry(kind string, g *ir.Graph, opts passes.Options) cache.Entr
 		limit = max(*opts.Limit, 0)
 	}
 	return cache.For(kind, d.identity(), fmt.Sprint(opts.Mode, limit, opts.Require, opts.AllowOutOfBounds, opts.Choice), g.String())
+}
+
+func hasSlot(n *ir.Node) bool {
+	return slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot != 0 })
 }
 
 // A storedPlan is a graph after the passes, with their report.

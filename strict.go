@@ -34,6 +34,7 @@ func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
 	for _, n := range s.graph.Nodes {
 		if k := n.Kernel; k != nil && unsealed[k.Program] {
 			if seals := strict.Needed(target, k); seals != nil {
+				s.remake = nil
 				n.Kernel = &ir.Kernel{Name: k.Name, Program: k.Program, Opaque: fmt.Sprintf("strict rounding on a GPU needs a macro for %s, "+
 					"and its program declares or redefines a math built-in, or calls one in parentheses", strings.Join(seals, ", "))}
 			}

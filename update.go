@@ -148,6 +148,7 @@ func (x *Executable) reshape(old *version, changes []Change) (*version, error) {
 }
 
 func (it *item) change(c Change) (err error) {
+	it.unshare()
 	switch choices, events := it.choices, it.events; {
 	case c.extent != nil && it.kernel == nil:
 		return errors.New("only a launch has a range")
@@ -156,7 +157,7 @@ func (it *item) change(c Change) (err error) {
 	case c.choice < 0 || c.choice >= len(choices):
 		return errors.New("it has no alternative with that index")
 	default:
-		it.Command = choices[c.choice]
+		*it.Command = choices[c.choice]
 		it.choices, it.events = choices, events
 	}
 	return err
@@ -227,7 +228,7 @@ func sameShape(old, nodes []item) error {
 	}
 	for i, n := range nodes {
 		switch was := old[i]; {
-		case n.choices == nil && n.kind != was.kind || !slices.Equal(work(n.Command), work(was.Command)):
+		case n.choices == nil && n.kind != was.kind || !slices.Equal(work(*n.Command), work(*was.Command)):
 			return n.fault(invalid("the executable has %s in its place", was.label()))
 		case !lo.ElementsMatch(n.after, was.after):
 			return n.fault(invalid("it has other edges than %s, which is in its place", was.label()))

@@ -1,11 +1,11 @@
 package fusec
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
-	"unique"
 
 	"github.com/samber/lo"
 
@@ -15,10 +15,13 @@ import (
 
 // An item is a command with its edges. It does the work of the graph's node id, or part of that.
 type item struct {
-	Command
-	id    int
-	after []int
+	*Command // which others may share
+	id       int
+	after    []int
 }
+
+// unshare lets the command be changed.
+func (it *item) unshare() { it.Command = new(*it.Command) }
 
 func (it item) fault(err error) error {
 	return &NodeError{Node: it.id, Place: it.where, What: it.what, Err: err}
@@ -36,7 +39,7 @@ type version struct {
 	slots  []slot
 	slotOf map[slotKey]int
 	values []assignment
-	shape  unique.Handle[string]
+	shape  [sha256.Size]byte
 	// Found by prepare:
 	named    []*allocation
 	exposed  []bool
@@ -72,9 +75,10 @@ func newVersion(d *Device, nodes []item, scratch map[*allocation][][2]int64, set
 	v.expand(nodes, -1, nil)
 	for _, id := range set.observed {
 		signal := Command{node: ir.Node{Kind: ir.SignalNode}, what: "event", where: nodes[id].where}
-		v.items = append(v.items, item{signal, id, []int{id}})
+		v.items = append(v.items, item{&signal, id, []int{id}})
 	}
 	var shape []byte
+	digest := sha256.New()
 	numbers := map[*allocation]int{}
 	number := func(a *allocation) int {
 		if _, ok := numbers[a]; !ok {
@@ -91,7 +95,7 @@ func newVersion(d *Device, nodes []item, scratch map[*allocation][][2]int64, set
 		if it.kernel == nil && it.node.Kernel != nil {
 			code = it.node.Kernel.String()
 		}
-		shape = fmt.Appendf(shape, "\n%s %d %s %v %d %d %v %t", it.kind, it.node.Kind, code, it.node.Range, it.node.Size, it.node.Element, it.after, it.undeclared)
+		shape = fmt.Appendf(shape[:0], "\n%s %d %s %v %d %d %v %t", it.kind, it.node.Kind, code, it.node.Range, it.node.Size, it.node.Element, it.after, it.undeclared)
 		for i, a := range it.node.Args {
 			switch {
 			case it.dynamics[i] != nil:
@@ -105,8 +109,9 @@ func newVersion(d *Device, nodes []item, scratch map[*allocation][][2]int64, set
 		if it.kind == AllocKind || it.kind == FreeKind {
 			shape = fmt.Appendf(shape, " %d", number(it.allocations[0]))
 		}
+		digest.Write(shape)
 	}
-	v.shape = unique.Make(string(shape))
+	v.shape = [sha256.Size]byte(digest.Sum(nil))
 	return v
 }
 
@@ -114,6 +119,7 @@ func newVersion(d *Device, nodes []item, scratch map[*allocation][][2]int64, set
 // keep their places; all that they bring with them goes after.
 func (v *version) expand(nodes []item, id int, after []int) (places []int) {
 	first := len(v.items)
+	v.items = slices.Grow(v.items, len(nodes))
 	for i, n := range nodes {
 		n.after = append(lo.Map(n.after, func(j, _ int) int { return first + j }), after...)
 		if id >= 0 {
@@ -124,7 +130,7 @@ func (v *version) expand(nodes []item, id int, after []int) (places []int) {
 	for _, at := range places {
 		it := v.items[at]
 		before := func(c Command) {
-			v.items = append(v.items, item{c, it.id, it.after})
+			v.items = append(v.items, item{&c, it.id, it.after})
 			it.after = append(slices.Clip(it.after), len(v.items)-1)
 		}
 		if len(it.events) > 0 {
@@ -151,6 +157,7 @@ func (it *item) steadyLoads(before func(Command)) {
 			}},
 			kind: CopyKind, what: "load", where: it.where, allocations: []*allocation{aside, from},
 		})
+		it.unshare()
 		it.node.Args, it.allocations = slices.Clone(it.node.Args), append(slices.Clip(it.allocations), aside)
 		it.node.Args[i].Buffer, it.node.Args[i].Offset = aside.buffer, 0
 	}
@@ -175,6 +182,7 @@ func (it *item) mayWrite(to *allocation) bool {
 
 // loosen makes each value that a kernel is given dynamic, unless a proof would rest on it.
 func (it *item) loosen() {
+	it.unshare()
 	it.dynamics = lo.Assign(it.dynamics)
 	for i, p := range it.kernel.params {
 		if a := it.node.Args[i]; it.dynamics[i] == nil && a.Kind == ir.ValueArg && !p.steers && changeable(p, a) == nil {
@@ -233,7 +241,7 @@ func loneVersion(d *Device, c Command) (*version, error) {
 		}
 		c.kind, c.allocations = EmptyKind, nil
 	}
-	v := newVersion(d, []item{{Command: c, id: -1}}, nil, settings{})
+	v := newVersion(d, []item{{Command: &c, id: -1}}, nil, settings{})
 	v.prepare()
 	var err error
 	v.lifetime, err = v.lifetimes()
@@ -242,7 +250,7 @@ func loneVersion(d *Device, c Command) (*version, error) {
 
 // A planKey holds all that a plan rests on.
 type planKey struct {
-	shape unique.Handle[string]
+	shape [sha256.Size]byte
 	rest  string
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -162,7 +163,21 @@ func (j *job) finalizeWith(ctx context.Context, options ...fusec.Option) (*fusec
 	if j.outOfBounds {
 		options = append(options, fusec.AllowOutOfBounds())
 	}
+	before := debug.SetGCPercent(gcPercent(len(j.file.Graph.Nodes())))
+	defer debug.SetGCPercent(before)
 	return j.file.Graph.Finalize(ctx, options...)
+}
+
+// gcPercent returns how much garbage planning may leave. It makes much and keeps little, so a short graph is planned
+// a third sooner with more room; a long one is itself most of the heap, which is not to double.
+func gcPercent(commands int) int {
+	switch {
+	case commands <= 5000:
+		return 300
+	case commands <= 50000:
+		return 100
+	}
+	return 40
 }
 
 func (j *job) runOnce(ctx context.Context, x *fusec.Executable) error {
