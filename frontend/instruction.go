@@ -29,6 +29,9 @@ func (f *frame) instruction(inst llvm.Instruction) []*ir.Value {
 	if x := f.oddWidth(inst); x != nil {
 		return x
 	}
+	if x := f.longLong(inst); x != nil {
+		return x
+	}
 	switch i := inst.(type) {
 	case *llvm.InstAlloca:
 		if i.NElems != nil {
@@ -49,6 +52,7 @@ func (f *frame) instruction(inst llvm.Instruction) []*ir.Value {
 	case *llvm.InstFreeze:
 		return f.operand(i.X)
 	case *llvm.InstSelect:
+		leaves(i.Type()) // which refuses a type that has no arithmetic here
 		c, y := f.operand(i.Cond), f.operand(i.ValueFalse)
 		return each(f.operand(i.ValueTrue), func(l int, x *ir.Value) *ir.Value { return f.Select(lane(c, l), x, y[l]) })
 	case *llvm.InstICmp:

@@ -14,7 +14,7 @@ programs:
       KERNEL(by_struct) { note s = {1, {gap(a, b), gap(a, b)}}, t = s; AT((ulong)a + t.by[I & 1]); }
       KERNEL(by_select) { ulong d = I < 40 ? gap(a, b) : 0; AT((ulong)a + d); }
       KERNEL(by_halves) { uint2 d = as_uint2(gap(a, b)); AT((ulong)a + upsample(d.y, d.x)); }
-      KERNEL(by_double) { double d = (long)gap(a, b); AT((ulong)a + (long)d); }
+      KERNEL(by_floats) { float4 d = convert_float4(as_ushort4(gap(a, b))); AT((ulong)a + as_ulong(convert_ushort4(d))); }
       KERNEL(by_negation) { AT((ulong)a - gap(b, a) * 1); }
       KERNEL(by_loop) { ulong p = (ulong)a; for (int k = 0; k < 4; k++) p += (long)gap(a, b) / 4; AT(p); }
       KERNEL(by_bits) { ulong d = 0; for (int k = 0; k < 64; k++) if (gap(a, b) >> k & 1) d += 1ul << k; AT((ulong)a + d); }
@@ -45,7 +45,7 @@ commands:
   - {kernel: by_halves, global: n, local: 16, args: [x, t]}
   - {copy: t, to: o + 5 * n, count: n}
   - {fill: t, value: 1}
-  - {kernel: by_double, global: n, local: 16, args: [x, t]}
+  - {kernel: by_floats, global: n, local: 16, args: [x, t]}
   - {copy: t, to: o + 6 * n, count: n}
   - {fill: t, value: 1}
   - {kernel: by_negation, global: n, local: 16, args: [x, t]}

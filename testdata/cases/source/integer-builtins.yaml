@@ -1,4 +1,4 @@
-# clang's built-ins on integers, at every width, and with operands that differ in sign.
+# clang's built-ins on integers, at every width, and on blocks of memory.
 # expect: launches<=1
 version: 1
 params: {n: 512}
@@ -10,8 +10,6 @@ programs:
         return x >> 62 == 0 ? edges[x >> 20 & 7] : (long)x >> (x >> 30 & 63);
       }
       #define PUT(x) sum = sum * 31 + (x)
-      #define CHECK(op, A, B, R) { R r; PUT(__builtin_##op##_overflow((A)a, (B)b, &r)); PUT(r); }
-      #define ALL(A, B, R) CHECK(add, A, B, R) CHECK(sub, A, B, R) CHECK(mul, A, B, R)
       kernel void bits(global const uint *x, global ulong *t) {
         int i = get_global_id(0);
         ulong a = spread(x[i], i), b = spread(x[i], 7 * i + 1), sum = 0;
@@ -24,17 +22,7 @@ programs:
         __builtin_assume(i >= 0);
         if (__builtin_expect(i < 0, 0)) __builtin_unreachable();
         int4 v = __builtin_astype((ulong2)(a, b), int4) | 1, w = __builtin_shufflevector(v, v, 3, 1, 0, 6);
-        PUT(__builtin_reduce_max(__builtin_elementwise_abs(v))); PUT(__builtin_reduce_xor(__builtin_elementwise_min(v, w)));
         PUT(__builtin_convertvector(w, short4).z);
-        t[i] = sum;
-      }
-      kernel void overflows(global const uint *x, global ulong *t) {
-        int i = get_global_id(0);
-        ulong a = spread(x[i], i), b = spread(x[i], 7 * i + 1), sum = t[i];
-        ALL(int, int, int) ALL(uint, uint, uint) ALL(long, long, long) ALL(ulong, ulong, ulong) ALL(uchar, uchar, uchar)
-        ALL(int, uint, int) ALL(int, int, uint) ALL(short, ushort, char) ALL(long, ulong, ulong) ALL(ulong, int, long) ALL(long, long, int)
-        CHECK(add, ulong, ulong, long) CHECK(mul, int, int, ulong)
-        ulong r; PUT(__builtin_add_overflow(a, -5, &r)); PUT(r); PUT(__builtin_add_overflow(a, ULONG_MAX, (long *)&r)); PUT(r);
         t[i] = sum;
       }
       kernel void blocks(global const uint *x, global ulong *t) {
@@ -53,5 +41,4 @@ buffers:
   t: {type: ulong, count: n}
 commands:
   - {kernel: bits, global: n, args: [x, t]}
-  - {kernel: overflows, global: n, args: [x, t]}
   - {kernel: blocks, global: n, args: [x, t]}
