@@ -30,6 +30,9 @@ type Source struct {
 	// A source that tests what those cannot tell, such as __has_builtin, is then an error.
 	// If it is nil, the source sees clang's own definitions.
 	Macros func(names []string) (map[string]string, error)
+	// HidesBuiltins reports whether, to the device's compiler, a program's function hides the built-ins of its
+	// name. If it is nil, such a function overloads them.
+	HidesBuiltins func() (bool, error)
 }
 
 // A Program is what the front end makes of a Source.
@@ -85,19 +88,19 @@ func translate(ctx context.Context, src Source, opts, needed options.Options) (P
 	if p, ok := load(entry); ok {
 		return p, nil
 	}
-	text, err := clang.run(ctx, "-S", "-emit-llvm")
+	text, declared, err := clang.emit(ctx, src)
 	if err != nil {
 		return Program{}, err
 	}
-	p, err := importModule(text, opts)
-	// An included file may have been saved again meanwhile.
-	if err == nil && entry == clang.entry(ctx, src.Options) {
+	p, err := importModule(text, declared, opts)
+	// An included file may have been saved again meanwhile. The key does not tell how a device resolves overloads.
+	if err == nil && !declared.mayOverloadBuiltins() && entry == clang.entry(ctx, src.Options) {
 		store(entry, p)
 	}
 	return p, err
 }
 
-func importModule(text string, opts options.Options) (p Program, _ error) {
+func importModule(text string, declared outline, opts options.Options) (p Program, _ error) {
 	code, meta := rewrite(text)
 	var module *llvm.Module
 	unparsed := attempt(func() {
@@ -120,6 +123,7 @@ func importModule(text string, opts options.Options) (p Program, _ error) {
 			return Program{}, fmt.Errorf("%w, and %s is not: %s", ErrVariables, header.name, reason)
 		}
 		k.Code.Opaque, k.Code.Math = reason, strings.Join(opts.Math, " ")
+		k.Code.Attributes = meta.attributes(header, declared.functions[header.name])
 		if opts.Std > "CL1.2" && k.Code.Any(needsStd) {
 			k.Code.Std = opts.Std
 		}

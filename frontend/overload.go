@@ -1,6 +1,8 @@
 package frontend
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,12 +12,59 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
+// What a call means depends on how a compiler declares the built-ins. Given
+//
+//	__attribute__((overloadable)) float max(float a, int b) { … }
+//	… max(x, 0.5f) …
+//
+// one that reads them all from a header, as PoCL's and Intel's do, calls the built-in. One that declares a built-in
+// only when it finds no such name, as clang by itself and rusticl do, calls the program's function with a 0.
+// So for a program that may overload a built-in, the driver is asked which kind it is, and clang is made the same.
+
 var otherBuiltin = oneOf(`get_\w+_(id|size|offset) get_(work_dim|num_groups) (work_group_)?barrier (read_|write_)?mem_fence
 	async_work_group_(strided_)?copy wait_group_events prefetch select`)
 
 func isBuiltinName(name string) bool {
 	return pureFunction.MatchString(name) || atomicFunction.MatchString(name) || collectiveFunction.MatchString(name) ||
 		vectorAccess.MatchString(name) || otherBuiltin.MatchString(name)
+}
+
+// mayOverloadBuiltins reports whether it matters how the built-ins are declared.
+func (o outline) mayOverloadBuiltins() bool {
+	for name := range o.functions {
+		if isBuiltinName(name) {
+			return true
+		}
+	}
+	return o.overloads
+}
+
+// emit returns a program's LLVM IR, with each call resolved as the driver resolves it, and the program's outline.
+func (c invocation) emit(ctx context.Context, src Source) (string, outline, error) {
+	preprocessed, err := c.run(ctx, "-E")
+	if err != nil {
+		return "", outline{}, err
+	}
+	o, flags := readOutline(preprocessed), []string{"-S", "-emit-llvm"}
+	if o.externInline { // without optimization, clang leaves out its body
+		for _, word := range inlineWords {
+			flags = append(flags, "-D"+word+"=")
+		}
+	}
+	if o.mayOverloadBuiltins() {
+		hidden := false
+		if src.HidesBuiltins != nil {
+			hidden, err = src.HidesBuiltins()
+		}
+		if err != nil {
+			return "", o, fmt.Errorf("asking the device how it resolves overloads: %w", err)
+		}
+		if !hidden { // the header that is then the default declares them all
+			flags = append(flags, "-cl-no-stdinc")
+		}
+	}
+	text, err := c.run(ctx, flags...)
+	return text, o, err
 }
 
 var (

@@ -11,6 +11,7 @@ var hints = map[string]string{
 	"cycle":               "They can fuse only together with the command between them, so see why that one stays apart; or give it buffers of its own, so that it need not run between them.",
 	"ranges":              "Give both the same local size, and global sizes that make the same number of work-groups. A kernel without barriers or local memory fits any work-group.",
 	"math-options":        "Build both programs with the same floating-point options, such as -cl-fast-relaxed-math and -cl-mad-enable.",
+	"sub-groups":          "Give every kernel that uses sub-group or work-group functions the same intel_reqd_sub_group_size.",
 	"fence":               "Remove the fence, or use a barrier, which orders commands and still lets them fuse.",
 	"limit":               "Raise --fuse-limit, or leave it out.",
 	"outside-wait":        "Have both wait for the same host tasks and events, or move the wait before the first or after the second.",
@@ -30,7 +31,8 @@ var hints = map[string]string{
 
 	// Kernels that run from their own source.
 	"unreadable":     "Move what fusec cannot read into a kernel of its own, so that the rest can fuse. If clang is the cause, fusec doctor says how to get it.",
-	"stored-pointer": "Pass the buffer as an argument, and store offsets into it, not pointers.",
+	"stored-pointer": "Pass the buffer as an argument, and store offsets into it, not pointers or distances between buffers.",
+	"attribute":      "Remove the attribute, or put it under an #if for the drivers that take it.",
 	"prints":         "Remove the printf, or put it under an #if or a scalar argument that turns it off.",
 	"open-group":     "Give the launch a local size.",
 	"non-uniform":    "Round the global size up to a multiple of the local size, and guard the work-items beyond the data.",

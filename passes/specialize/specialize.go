@@ -93,6 +93,8 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 		return nil
 	case recorded.Range.Items() == 0:
 		return &ir.Node{Kind: ir.EmptyNode}
+	case !s.keepsAttributes(n, k):
+		return nil
 	case recorded.Range.GroupSize() == 0 && pass.ObservesGroup(k):
 		s.Remark("open-group", nodes, "%s runs unfused: it depends on its work-group, and has no local size", n.Label)
 		return nil
