@@ -34,6 +34,7 @@ type graph struct {
 	buffers    []*buffer
 	written    []place
 	last       call
+	optional   place // the last output that may be null
 	outOfOrder bool
 	// changes are made after the first run.
 	changes []fusec.Change
@@ -192,7 +193,7 @@ func (g *graph) launchWith(c call) fusec.Command {
 	code, err := g.library.program.Kernel(k.name)
 	g.must(err)
 	return fusec.Launch(code, r, g.pointer(a), g.pointer(b), changing(g, "out", g.pointer(out), g.pointer(moved)), fusec.Local(4*size),
-		changing(g, "count", count, count/2), g.n, g.w, size, changing(g, "alpha", alpha, 2))
+		changing(g, "count", count, count/2), g.n, g.w, size, g.scalar(alpha))
 }
 
 // changing returns an argument, which now and then is dynamic and has another value in the second run.
@@ -266,6 +267,8 @@ func (g *graph) record() *fusec.Graph {
 			next = g.transfer
 		} else if g.chance(25, "host task") {
 			next = g.hostTask
+		} else if g.chance(16, "optional output") {
+			next = g.optionalLaunch
 		}
 		g.enqueue(next().At(fmt.Sprint("command ", i)))
 	}

@@ -49,7 +49,8 @@ const (
 type writer struct {
 	*rand.Rand
 	kernel
-	space string // of b
+	space    string // of b
+	patterns []pattern
 }
 
 func (w *writer) pick(choices ...string) string { return choices[w.IntN(len(choices))] }
@@ -108,6 +109,9 @@ func (w *writer) store(index, value string) string {
 
 // compute returns statements that make a new x from x and y.
 func (w *writer) compute() string {
+	if len(w.patterns) > 0 && w.IntN(5) < 2 {
+		return w.pick(w.patterns[w.IntN(len(w.patterns))].uses...)
+	}
 	for {
 		// PoCL's compiler may never end on source that has both a barrier and a jump into a loop.
 		if text := w.anyComputation(); w.shape < groups || !strings.Contains(text, "goto") {
@@ -240,8 +244,8 @@ func (w *writer) grouped() string {
 	return start + "tile[l] = x; " + wait + spare() + w.store(w.distinct(), "tile[g - 1 - l] - y") + spare()
 }
 
-func newKernel(random *rand.Rand, name string) kernel {
-	w := &writer{Rand: random, kernel: kernel{name: name}}
+func newKernel(random *rand.Rand, name string, patterns []pattern) kernel {
+	w := &writer{Rand: random, kernel: kernel{name: name}, patterns: patterns}
 	for i := range w.types {
 		if w.types[i] = "float"; w.IntN(5) == 0 {
 			w.types[i] = w.pick("int", "int", "uchar", "half", "double")
@@ -272,6 +276,9 @@ func newKernel(random *rand.Rand, name string) kernel {
 		body = "local float mine[32]; int i = get_global_id(1) * w + get_global_id(0); " + w.grouped()
 	default:
 		body = w.reduction()
+	}
+	if w.IntN(24) == 0 { // seldom, since it does not fuse
+		body = w.rebuilt() + body
 	}
 	w.source = fmt.Sprintf(signature, name, w.types[0], w.space, w.types[1], w.types[2]) + " {\n  " + body + "\n}\n"
 	return w.kernel

@@ -38,6 +38,8 @@ type library struct {
 type tally struct {
 	graphs, fused, whole, commands, launches, internalized int
 	changedBy                                              map[string]int
+	// slowest is the most CPU time that one run of the passes took.
+	slowest time.Duration
 }
 
 func TestRandomGraphs(t *testing.T) {
@@ -54,9 +56,9 @@ func TestRandomGraphs(t *testing.T) {
 			rapid.Check(t, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
 		})
 		fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized; "+
-			"%d recomputed, %d coarsened, %d serialized; failed: %t\n",
+			"%d recomputed, %d coarsened, %d serialized; longest planning %.3f s of CPU; failed: %t\n",
 			total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized,
-			total.changedBy["recompute"], total.changedBy["coarsen"], total.changedBy["serialize"], t.Failed())
+			total.changedBy["recompute"], total.changedBy["coarsen"], total.changedBy["serialize"], total.slowest.Seconds(), t.Failed())
 	}
 	if 2*total.fused < total.graphs || 20*total.changedBy["recompute"] < total.graphs {
 		t.Error("too few graphs fused for the run to show much")
@@ -68,13 +70,19 @@ func TestRandomGraphsHaveNoRace(t *testing.T) {
 }
 
 func newLibrary(t *testing.T, seed uint64) *library {
-	lib, random, source := &library{device: devicetest.Open(t)}, rand.New(rand.NewPCG(seed, 0)), helpers
+	lib, random, source := &library{device: devicetest.Open(t)}, rand.New(rand.NewPCG(seed, 0)), optional
+	chosen := drawPatterns(t, lib.device, random)
+	t.Log("patterns: ", lo.Map(chosen, func(p pattern, _ int) string { return p.name + ";" }))
 	for i := range librarySize {
-		lib.kernels = append(lib.kernels, newKernel(random, fmt.Sprint("k", i)))
+		lib.kernels = append(lib.kernels, newKernel(random, fmt.Sprint("k", i), chosen))
 		source += lib.kernels[i].source
 	}
+	if random.IntN(2) == 0 { // as a C host may leave it
+		source += "\x00"
+	}
 	var err error
-	if lib.program, err = lib.device.Build(t.Context(), fusec.Source{Text: source}); err != nil {
+	lib.program, err = lib.device.Build(t.Context(), sourceWith(chosen, source))
+	if err != nil {
 		t.Fatal(err, source)
 	}
 	for _, k := range lib.program.Kernels() {
@@ -103,15 +111,19 @@ func (g *graph) check(total *tally) {
 	choice := passes.Choice{Depth: among(g, "depth", 0, 0, 0, 1, -1), Lanes: among[int64](g, "lanes", 0, 0, 0, 2), Rows: among[int64](g, "height", 0, 0, 2, 3)}
 	var changedBy []string
 	var before string
+	var observing time.Duration
 	observe := func(pass string, _ time.Duration, graph *ir.Graph) {
+		start := processorTime()
 		now := graph.String()
 		if now != before {
 			changedBy = append(changedBy, pass)
 		}
-		before = now
+		before, observing = now, observing+processorTime()-start
 	}
 	fused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never), fusec.BeforePasses(func(graph *ir.Graph) (err error) {
+		start := processorTime() - observing
 		report, err = passes.Run(g.t.Context(), graph, passes.Options{Target: target, Mode: passes.Always, Choice: choice, Observe: observe})
+		total.slowest = max(total.slowest, processorTime()-observing-start)
 		return err
 	}))
 	g.must(err)
