@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -72,6 +73,7 @@ func (c *Command) Run(ctx context.Context, input string, flags ...string) (outpu
 	defer stop(nil)
 	stdout, stderr := capped{stop: stop}, capped{stop: stop}
 	cmd := exec.CommandContext(ctx, c.Path, slices.Concat(c.Args, flags, []string{"-"})...)
+	cmd.Env = environment()
 	cmd.Stdin = strings.NewReader(input)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.WaitDelay = time.Second // if clang is a script, its children outlive it and keep the pipes open
@@ -88,4 +90,12 @@ func (c *Command) Run(ctx context.Context, input string, flags ...string) (outpu
 		}
 	}
 	return "", "", fmt.Errorf("running %s: %w", c.Path, err)
+}
+
+// environment returns the process's own, but for the library that the oclgrind command preloads: that has an LLVM in it,
+// beside which a clang of the same version aborts.
+func environment() []string {
+	preloaded := strings.FieldsFunc(os.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ':' || r == ' ' })
+	preloaded = slices.DeleteFunc(preloaded, func(path string) bool { return strings.Contains(path, "liboclgrind") })
+	return append(os.Environ(), "LD_PRELOAD="+strings.Join(preloaded, ":"))
 }
