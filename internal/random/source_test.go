@@ -2,10 +2,6 @@ package random
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"slices"
-	"strings"
-	"testing"
 
 	"github.com/fusec/fusec"
 )
@@ -18,8 +14,6 @@ type pattern struct {
 	headers       map[string]string
 	// uses are statements that make a new x from x and y.
 	uses []string
-	// needsLibrary is set if it calls C's library, for want of which a GPU's compiler may end the process.
-	needsLibrary bool
 }
 
 // bits starts a block in which u and v are integers that come from x and y.
@@ -58,7 +52,8 @@ var patterns = []pattern{
 		"{ float p[2] = {x, y}, q[3] = {0}; __builtin_memcpy(q + 1, p, sizeof p); x = q[i % 3]; }",
 	}},
 	{name: "exact math", uses: []string{"x = __builtin_fabsf(x) - __builtin_floorf(y * 9);", "x = __builtin_isnan(x) ? y : __builtin_copysignf(x, y - 0.5f);"}},
-	{name: "inexact math", needsLibrary: true, uses: []string{"x = __builtin_sqrtf(fabs(x)) + y;", "x = __builtin_fmaf(x, y, alpha);"}},
+	{name: "inexact math", uses: []string{"x = __builtin_sqrtf(fabs(x)) + y;", "x = __builtin_fmaf(x, y, alpha);"}},
+	{name: "math from a library", uses: []string{"x = __builtin_sinf(tame(x)) * y;", "x = __builtin_expf(-fabs(x)) + y;"}},
 	{
 		name: "literals in options", options: `-DMARK='7' -DSPACE=' ' -D BREAK='\n'`,
 		uses: []string{"x = x * (MARK % 8) + y;", "x = x / SPACE + y * BREAK;"},
@@ -118,32 +113,6 @@ func sourceWith(chosen []pattern, kernels string) fusec.Source {
 	}
 	src.Text += kernels
 	return src
-}
-
-// builds reports whether a device's driver takes every use of some patterns.
-func builds(t *testing.T, d *fusec.Device, chosen ...pattern) bool {
-	var uses []string
-	for _, p := range chosen {
-		uses = append(uses, p.uses...)
-	}
-	trial := fmt.Sprintf("kernel void trial(global float *out, float alpha) { int i = get_global_id(0); float x = out[0], y = out[1]; %s out[i] = x; }",
-		strings.Join(uses, "\n"))
-	_, err := d.Build(t.Context(), sourceWith(chosen, trial))
-	if err != nil && len(chosen) == 1 {
-		t.Logf("not drawn on this device: %s: %v", chosen[0].name, err)
-	}
-	return err == nil
-}
-
-// drawPatterns returns about two in three of the patterns that a device can build.
-func drawPatterns(t *testing.T, d *fusec.Device, random *rand.Rand) []pattern {
-	chosen := slices.DeleteFunc(slices.Clone(patterns), func(p pattern) bool {
-		return random.IntN(3) == 0 || p.needsLibrary && !d.Info().CPU
-	})
-	if builds(t, d, chosen...) {
-		return chosen
-	}
-	return slices.DeleteFunc(chosen, func(p pattern) bool { return !builds(t, d, p) })
 }
 
 // rebuilt returns statements that set a or out to what it was, from its distance to the other.
