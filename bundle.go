@@ -49,7 +49,11 @@ func (l *bundleLoader) load(ctx context.Context, b *bundle.Bundle) (*Executable,
 		}
 	}
 	for i, p := range b.Programs {
-		program, err := l.device.build(ctx, Source{Name: fmt.Sprint("program ", i), Text: p.Source, Options: p.Options}, false)
+		linked := len(p.Link) > 0
+		sources := lo.Map(lo.Ternary(linked, p.Link, []bundle.Program{p}), func(part bundle.Program, _ int) Source {
+			return Source{Name: fmt.Sprint("program ", i), Text: part.Source, Options: part.Options}
+		})
+		program, err := l.device.build(ctx, sources, linked, false)
 		if err != nil {
 			return nil, err
 		}

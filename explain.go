@@ -41,7 +41,11 @@ func (x *Executable) Explain(ctx context.Context) (*explain.Report, error) {
 	return replay.Explain(ctx, replay.Plan{
 		Recorded: p.origin.graph(), Options: p.origin.options, Launched: p.graph, Report: p.report, Code: code,
 		Programs: lo.MapValues(p.origin.programs, func(program *Program, _ int) *excerpt.Text {
-			return excerpt.New(program.source.Name, program.source.Text, program.source.Headers)
+			text := &excerpt.Text{}
+			for _, u := range program.units {
+				text.Add(u.source.Name, u.source.Text, u.source.Headers)
+			}
+			return text
 		}),
 	})
 }

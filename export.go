@@ -2,14 +2,11 @@ package fusec
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/bundle"
-	"github.com/fusec/fusec/internal/csource"
-	"github.com/fusec/fusec/internal/preprocess"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -81,20 +78,19 @@ func (u *unit) standalone() (bundle.Program, error) {
 	if u.user == nil {
 		return bundle.Program{Source: u.Source, Options: u.Options}, nil
 	}
-	alone := *u.user
-	finder := csource.Finder{Folders: alone.options.Includes}
-	text, err := finder.Inline(u.Source)
-	if errors.Is(err, csource.ErrNeedsPreprocessor) {
-		var settled preprocess.Settled
-		settled, err = alone.settle(context.Background(), u.Source)
-		text = settled.Text
+	var all []bundle.Program
+	for _, part := range u.user.units {
+		text := lo.Ternary(part == u.edited, u.Source, part.source.Text)
+		alone, err := part.standalone(context.Background(), u.user.device, u.strictness, text)
+		if err != nil {
+			return bundle.Program{}, err
+		}
+		all = append(all, alone)
 	}
-	if err != nil {
-		return bundle.Program{}, invalid("a bundle cannot hold %s: %w", alone.source.Name, err)
+	if len(all) == 1 {
+		return all[0], nil
 	}
-	alone.options.Includes = nil
-	source, flags := alone.forDriver(u.strictness, text)
-	return bundle.Program{Source: source, Options: flags}, nil
+	return bundle.Program{Link: all}, nil
 }
 
 func (b *binding) portableLaunch(l launch, names []string) bundle.Launch {

@@ -18,6 +18,7 @@ import (
 // A Kernel is a kernel of a program.
 type Kernel struct {
 	program       *Program
+	home          *translationUnit // which defines it
 	code          *ir.Kernel
 	params        []param
 	limits        runtime.Limits

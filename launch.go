@@ -120,7 +120,7 @@ func (k *Kernel) extent(given Range) (ir.Range, error) {
 
 // nonUniform checks a range whose last work-groups are smaller than the rest.
 func (k *Kernel) nonUniform(r ir.Range) (ir.Range, error) {
-	open, opts := r, k.program.options
+	open, opts := r, k.home.options
 	open.Local = [3]int64{}
 	var why string
 	switch err := open.Verify(); {

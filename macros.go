@@ -2,7 +2,6 @@ package fusec
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,15 +28,12 @@ func (d *Device) preprocessor(opts options.Options) preprocess.Device {
 	}
 }
 
-// macros returns the expansion of each of the names that the device's compiler defines for the program.
-func (p *Program) macros(names []string) (map[string]string, error) {
-	return p.device.preprocessor(p.options).Macros(names)
-}
-
 // clang returns the command that reads a source with some options for the device.
 func (d *Device) clang(opts options.Options) (*clang.Command, error) {
-	return clang.New(opts, !slices.Contains(d.Info().Extensions, "cl_khr_fp64"))
+	return clang.New(opts, d.lacksDouble())
 }
+
+func (d *Device) lacksDouble() bool { return !slices.Contains(d.Info().Extensions, "cl_khr_fp64") }
 
 // An answer may be much longer than its question, but not beyond echoLimit bytes.
 const echoLimit = 16 << 20
@@ -103,10 +99,4 @@ func (d *Device) askMacros(flags string, names []string) (map[string]string, err
 		}
 	}
 	return defined, nil
-}
-
-// settle returns the program's source, or a text made from it, as the driver sees it, and the files that it includes.
-func (p *Program) settle(ctx context.Context, text string) (preprocess.Settled, error) {
-	command, _ := p.device.clang(p.options) // without clang, the driver is asked for all
-	return preprocess.ForDriver(ctx, command, p.device.preprocessor(p.options), preprocess.Source{Name: p.source.Name, Text: text, Options: p.options})
 }

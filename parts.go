@@ -1,7 +1,10 @@
 package fusec
 
 import (
+	"context"
 	"maps"
+
+	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/ir"
 )
@@ -55,9 +58,15 @@ func (g *Graph) Parts() (Parts, error) {
 // Program returns the program that the kernel is of.
 func (k *Kernel) Program() *Program { return k.program }
 
-// Source returns what the program was built from.
+// Source returns what the program was built from; of one that was linked, its first source.
 func (p *Program) Source() Source {
-	src := p.source
+	src := p.units[0].source
 	src.Headers = maps.Clone(src.Headers)
 	return src
+}
+
+// Sources returns all that the program was built or linked from, for building it on another machine: the Headers of
+// each source also have the files that it finds in its include folders.
+func (p *Program) Sources(ctx context.Context) []Source {
+	return lo.Map(p.units, func(u *translationUnit, _ int) Source { return u.portable(ctx, p.device) })
 }

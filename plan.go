@@ -52,7 +52,8 @@ type unit struct {
 
 type unitKey struct {
 	user       *Program
-	strictness strictness // of a user's source
+	edited     *translationUnit // of a user's program, the one, if any, that has the Source in place of its own
+	strictness strictness       // of a user's source
 	codegen.Program
 }
 
@@ -216,7 +217,10 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 			return l, err
 		}
 		if c, ok := k.direct(args); ok {
-			key.user, key.strictness, key.Source, l.name, args = user, p.strictness[user.id], c.source, c.name, c.args
+			key.user, key.strictness, l.name, args = user, p.strictness[user.id], c.name, c.args
+			if c.source != k.home.source.Text {
+				key.edited, key.Source = k.home, c.source
+			}
 		} else if n.Kernel.Opaque != "" {
 			return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar: it has local variables, "+
 				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, n.Kernel.Opaque)
@@ -261,7 +265,7 @@ func (p *planner) buildAll(ctx context.Context) error {
 				return context.Cause(ctx)
 			}
 			if u.user != nil {
-				u.built, err = u.user.build(u.strictness, u.Source)
+				u.built, err = u.user.build(u.strictness, u.edited, u.Source)
 			} else if u.built, err = p.device.buildGenerated(u.Program); err != nil {
 				err = &rejection{u.node, err}
 			}

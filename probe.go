@@ -38,14 +38,14 @@ func (d *Device) probe(program *runtime.Program, items, size int) ([]byte, error
 	})
 }
 
-// resolveTypedefs finds the types of the parameters that clang has not described. It knows the name of a
-// built-in type, and has the driver pick an overload for any other.
-func (p *Program) resolveTypedefs() error {
+// resolveTypedefs finds the types of the parameters of a unit's kernels that clang has not described.
+// It knows the name of a built-in type, and has the driver pick an overload for any other.
+func (p *Program) resolveTypedefs(u *translationUnit) error {
 	var unknown []*param
 	for _, k := range p.kernels {
 		for i := range k.params {
 			switch param := &k.params[i]; {
-			case param.resolved.Size > 0 || param.Space != ir.Private || param.Type == "sampler_t":
+			case k.home != u || param.resolved.Size > 0 || param.Space != ir.Private || param.Type == "sampler_t":
 			case builtinType(param.Type).Size > 0:
 				param.resolved = builtinType(param.Type)
 			default:
@@ -72,7 +72,7 @@ func (p *Program) resolveTypedefs() error {
 	for _, param := range unknown {
 		fmt.Fprintf(&b, "  *fusec_out++ = fusec_kind((%s *)0); *fusec_out++ = sizeof(%[1]s);\n", param.Type)
 	}
-	program, err := p.build(strictness{}, p.source.Text+"\n\n"+b.String()+"}")
+	program, err := p.build(strictness{}, u, u.source.Text+"\n\n"+b.String()+"}")
 	if err != nil {
 		return nil //nolint:nilerr // the types stay unknown, which is an error only for a launch that needs one
 	}

@@ -45,10 +45,9 @@ func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
 
 // takes reports whether the program still compiles after the seals' macros, to the same calls, all of them sealed.
 func (p *Program) takes(ctx context.Context, target ir.Target, seals strict.Seals) bool {
-	// Where the driver has a macro for such a name, clang has a function.
-	macros := func(names []string) (map[string]string, error) { return p.macros(lo.Without(names, seals...)) }
-	read, err := p.read(ctx, seals.Macros()+p.source.Text, macros)
-	return err == nil && lo.EveryBy(read.Kernels, func(sealed frontend.Kernel) bool {
+	read, err := p.read(ctx, seals)
+	kernels := lo.FlatMap(read, func(part frontend.Program, _ int) []frontend.Kernel { return part.Kernels })
+	return err == nil && lo.EveryBy(kernels, func(sealed frontend.Kernel) bool {
 		k, err := p.Kernel(sealed.Code.Name)
 		return err != nil || strict.Hold(sealed.Code) && slices.Equal(strict.Needed(target, sealed.Code), strict.Needed(target, k.code))
 	})

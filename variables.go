@@ -16,12 +16,12 @@ import (
 // Each program-scope variable is an allocation, which kernels get as a hidden argument. So they work on
 // OpenCL 1.2 devices, and fused and unfused kernels share one copy; but they always run from generated code.
 
-func (p *Program) lowerVariables(ctx context.Context, read frontend.Program) error {
+func (p *Program) lowerVariables(ctx context.Context, read []frontend.Program) error {
 	if p.built != nil {
 		p.built.Release()
 	}
 	p.built, p.variables = nil, map[string]*allocation{}
-	for _, v := range read.Variables {
+	for _, v := range read[0].Variables {
 		at, err := Alloc[byte](p.device, len(v.Bytes), Named(v.Name))
 		if err != nil {
 			return err
@@ -31,14 +31,20 @@ func (p *Program) lowerVariables(ctx context.Context, read frontend.Program) err
 			return err
 		}
 	}
-	p.declare(read.Kernels)
+	p.declare(read)
 	return nil
 }
 
 // declare takes a program's kernels from the front end alone, where the driver has not built it.
-func (p *Program) declare(read []frontend.Kernel) {
+func (p *Program) declare(read []frontend.Program) {
+	for i, u := range p.units {
+		p.declareUnit(u, read[i].Kernels)
+	}
+}
+
+func (p *Program) declareUnit(u *translationUnit, read []frontend.Kernel) {
 	for _, r := range read {
-		k := &Kernel{program: p, code: r.Code, symbol: r.Code.Name}
+		k := &Kernel{program: p, home: u, code: r.Code, symbol: r.Code.Name}
 		if p.variables == nil {
 			k.code.Program = p.id
 		}
@@ -68,7 +74,7 @@ func Variable[T any](p *Program, name string) (Ptr[T], error) {
 	a := p.variables[name]
 	switch {
 	case a == nil:
-		return Ptr[T]{}, invalid("%s has no variable %q%s", p.source.Name, name, suggest.Nearest(name, slices.Collect(maps.Keys(p.variables))))
+		return Ptr[T]{}, invalid("%s has no variable %q%s", p.name, name, suggest.Nearest(name, slices.Collect(maps.Keys(p.variables))))
 	case sizeOf[T]() == 0 || a.buffer.Size%sizeOf[T]() != 0:
 		return Ptr[T]{}, invalid("%s has %d bytes, which is no whole number of elements of %d", name, a.buffer.Size, sizeOf[T]())
 	}

@@ -3,7 +3,6 @@ package fusec
 import (
 	"encoding/binary"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,40 +37,38 @@ type call struct {
 func (k *Kernel) direct(args []ir.Arg) (call, bool) {
 	switch {
 	case !slices.ContainsFunc(args, indirect):
-		return call{k.symbol, k.program.source.Text, args}, true
+		return call{k.symbol, k.home.source.Text, args}, true
 	case k.program.device.described: // only the driver knows the names of the types that a wrapper would need
 		return k.patch(args)
 	case k.mayHaveLocals(), slices.ContainsFunc(k.params, param.isImage):
 		// Calling a kernel that has local variables is left to the implementation; on PoCL, work-groups then share them.
 		return k.patch(args)
-	case k.code.Opaque != "" && k.program.spells(attribute.Hint, attribute.SubGroupSize, attribute.Unknown):
+	case k.code.Opaque != "" && k.home.spells(attribute.Hint, attribute.SubGroupSize, attribute.Unknown):
 		// Which attributes it has may not be known. Its own definition has them all.
 		if c, ok := k.patch(args); ok {
 			return c, true
 		}
-		if k.code.Attributes == nil && k.program.spells(attribute.SubGroupSize, attribute.Unknown) {
+		if k.code.Attributes == nil && k.home.spells(attribute.SubGroupSize, attribute.Unknown) {
 			return call{}, false
 		}
 	}
 	return k.wrap(args), true
 }
 
-// spells reports whether the program, its options or its files have an attribute of one of some classes anywhere.
-func (p *Program) spells(classes ...attribute.Class) bool {
-	finder := csource.Finder{Folders: p.options.Includes}
-	return slices.ContainsFunc(finder.Reachable(csource.NewFile(p.options.Prelude()+p.source.Text)), func(f *csource.File) bool {
+// spells reports whether the source, its options or its files have an attribute of one of some classes anywhere.
+func (u *translationUnit) spells(classes ...attribute.Class) bool {
+	finder := csource.Finder{Folders: u.options.Includes}
+	return slices.ContainsFunc(finder.Reachable(csource.NewFile(u.options.Prelude()+u.source.Text)), func(f *csource.File) bool {
 		return attribute.Only(attribute.In(f.Text), classes...) != nil
 	})
 }
-
-var localWord = regexp.MustCompile(`\b(?:__)?local\b`)
 
 // mayHaveLocals reports whether the kernel may declare local variables. Not every driver counts them.
 func (k *Kernel) mayHaveLocals() bool {
 	if k.code.Opaque == "" {
 		return pass.OwnBytes(k.code, ir.Local) > 0
 	}
-	return k.limits.LocalBytes > 1 || localWord.MatchString(k.program.source.Text) // NVIDIA counts one byte where there is none
+	return k.limits.LocalBytes > 1 || csource.Mentions(k.home.source.Text, "local", "__local") // NVIDIA counts one byte where there is none
 }
 
 // take returns the parameters for an argument that is taken apart, and the expression that puts it together.
@@ -95,7 +92,7 @@ func (k *Kernel) wrap(args []ir.Arg) (c call) {
 	}
 	c.name = "fusec_" + k.Name()
 	c.source = fmt.Sprintf("%s\n\n%s __kernel void %s(%s) { %s(%s); }\n",
-		k.program.source.Text, strings.Join(k.code.Attributes, " "), c.name, strings.Join(params, ", "), k.Name(), strings.Join(values, ", "))
+		k.home.source.Text, strings.Join(k.code.Attributes, " "), c.name, strings.Join(params, ", "), k.Name(), strings.Join(values, ", "))
 	return c
 }
 
@@ -117,10 +114,12 @@ func (k *Kernel) patch(args []ir.Arg) (call, bool) {
 			" ((__private char *)&%s)[fusec_b] = ((__private char *)&fusec_value)[fusec_b]; }", typ, value, p.Name)
 		params, c.args = params+", "+param, append(c.args, apart(args[i])...)
 	}
-	const comments, nested = `(?:\s|//.*|/\*(?s:.*?)\*/)*`, `(?:[^(){};]|\([^(){};]*\)|\(\([^{};]*?\)\))*`
-	definition := regexp.MustCompile(`(\bvoid\b[^{};]*?\b` + regexp.QuoteMeta(k.Name()) + comments + `\(` + nested + `)\)(` + comments + `\{)`)
-	c.source = definition.ReplaceAllString(k.program.source.Text, "${1}"+params+")${2}"+statements)
-	return c, c.source != k.program.source.Text
+	c.source = k.home.source.Text
+	// Several may stand under different conditions.
+	for _, d := range slices.Backward(csource.Definitions(c.source, k.Name())) {
+		c.source = c.source[:d.ParamsEnd] + params + c.source[d.ParamsEnd:d.BodyStart] + statements + c.source[d.BodyStart:]
+	}
+	return c, c.source != k.home.source.Text
 }
 
 // wrapGenerated does for a kernel in IR what direct does for one in source.

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/internal/suggest"
 	"github.com/fusec/fusec/internal/textfile"
@@ -17,10 +18,51 @@ import (
 
 func (l *loader) program(n *yaml.Node) {
 	m := l.mapping(n, "a program", keys["program"]...)
+	program, err := l.build(m)
+	l.must(n, err)
+	prefixes := []string{""}
+	if name := m.values["name"]; name != nil {
+		prefixes = append(prefixes, l.text(name, "name")+".")
+	}
+	for _, prefix := range prefixes {
+		for _, k := range program.Kernels() {
+			l.kernels[prefix+k.Name()] = append(l.kernels[prefix+k.Name()], k)
+		}
+		for name := range program.Variables() {
+			l.variables[prefix+name] = append(l.variables[prefix+name], variable{program, name})
+		}
+	}
+}
+
+// build builds a program's source, or links those that it lists.
+func (l *loader) build(m mapping) (*fusec.Program, error) {
+	link := m.values["link"]
+	if link == nil {
+		return l.device.Build(l.ctx, l.source(m))
+	}
+	for _, key := range keys["unit"] {
+		if m.values[key] != nil {
+			l.fail(m.values[key], "a program that has link has no %s; give that to each source in the list", key)
+		}
+	}
+	var sources []fusec.Source
+	for _, n := range l.list(link, "link") {
+		unit := l.mapping(n, "a source to link", keys["unit"]...)
+		src := l.source(unit)
+		if unit.values["source"] != nil { // messages tell such sources apart by where they start
+			src.Name = fmt.Sprintf("%s:%d", l.path, n.Line)
+			src.Text = csource.Line(1, l.path) + src.Text
+		}
+		sources = append(sources, src)
+	}
+	return l.device.Link(l.ctx, sources...)
+}
+
+func (l *loader) source(m mapping) fusec.Source {
 	src := fusec.Source{Headers: map[string]string{}}
 	switch file, inline := m.values["file"], m.values["source"]; {
 	case (file == nil) == (inline == nil):
-		l.fail(n, "a program needs either a file or a source")
+		l.fail(m.at, "a program needs either a file or a source")
 	case file != nil:
 		var err error
 		src.Name = l.beside(l.text(file, "file"))
@@ -40,20 +82,7 @@ func (l *loader) program(n *yaml.Node) {
 		src.Headers[key.Value] = l.text(headers.values[key.Value], "a header")
 	}
 	src.Options = l.options(m.values["options"], src)
-	program, err := l.device.Build(l.ctx, src)
-	l.must(n, err)
-	prefixes := []string{""}
-	if name := m.values["name"]; name != nil {
-		prefixes = append(prefixes, l.text(name, "name")+".")
-	}
-	for _, prefix := range prefixes {
-		for _, k := range program.Kernels() {
-			l.kernels[prefix+k.Name()] = append(l.kernels[prefix+k.Name()], k)
-		}
-		for name := range program.Variables() {
-			l.variables[prefix+name] = append(l.variables[prefix+name], variable{program, name})
-		}
-	}
+	return src
 }
 
 var substitution = regexp.MustCompile(`\$\{(.*?)\}`)

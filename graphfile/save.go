@@ -93,7 +93,7 @@ func (s *saver) savable() error {
 
 func (s *saver) save(ctx context.Context) error {
 	s.describeBuffers()
-	if err := s.savePrograms(); err != nil {
+	if err := s.savePrograms(ctx); err != nil {
 		return err
 	}
 	buffers, err := s.saveBuffers(ctx)

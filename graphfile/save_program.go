@@ -1,23 +1,23 @@
 package graphfile
 
 import (
+	"context"
 	"io"
 	"maps"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/options"
-	"github.com/fusec/fusec/internal/textfile"
 )
 
-func (s *saver) savePrograms() error {
+func (s *saver) savePrograms(ctx context.Context) error {
 	for _, n := range s.IR.Nodes {
 		if k := s.Kernels[n]; k != nil && s.programs[k.Program()] == "" {
-			if err := s.saveProgram(k.Program()); err != nil {
+			if err := s.saveProgram(ctx, k.Program()); err != nil {
 				return err
 			}
 		}
@@ -25,11 +25,10 @@ func (s *saver) savePrograms() error {
 	return nil
 }
 
-func (s *saver) saveProgram(p *fusec.Program) error {
-	src := p.Source()
-	name := s.programNames.take(strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)))
-	file := s.companion(name + ".cl")
-	entry := block("name", name, "file", file)
+func (s *saver) saveProgram(ctx context.Context, p *fusec.Program) error {
+	sources := p.Sources(ctx)
+	name := s.nameFor(sources[0])
+	entry := block("name", name)
 	s.programs[p], s.programList = name, append(s.programList, entry)
 	for _, k := range p.Kernels() {
 		s.owners[k.Name()]++
@@ -45,11 +44,36 @@ func (s *saver) saveProgram(p *fusec.Program) error {
 			}
 		}
 	}
+	if len(sources) == 1 {
+		return s.saveSource(entry, name, sources[0])
+	}
+	units := make([]*yaml.Node, len(sources))
+	for i, src := range sources {
+		if i > 0 {
+			name = s.nameFor(src)
+		}
+		units[i] = block()
+		if err := s.saveSource(units[i], name, src); err != nil {
+			return err
+		}
+	}
+	put(entry, "link", units)
+	return nil
+}
+
+func (s *saver) nameFor(src fusec.Source) string {
+	return s.programNames.take(strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)))
+}
+
+// saveSource writes a source to a file with a name, and describes it in an entry.
+func (s *saver) saveSource(entry *yaml.Node, name string, src fusec.Source) error {
+	file := s.companion(name + ".cl")
+	put(entry, "file", file)
 	opts, err := options.Parse(src.Options)
 	if err != nil {
 		return err
 	}
-	for i, dir := range opts.Includes { // they stay, for what findHeaders cannot follow
+	for i, dir := range opts.Includes { // they stay, for the files that are not among the headers
 		if opts.Includes[i], err = filepath.Abs(dir); err != nil {
 			return err
 		}
@@ -57,10 +81,10 @@ func (s *saver) saveProgram(p *fusec.Program) error {
 	if text := opts.Escaped(); text != "" {
 		put(entry, "options", text)
 	}
-	if found := findHeaders(src, opts.Includes); len(found) > 0 {
+	if len(src.Headers) > 0 {
 		headers := block()
-		for _, name := range slices.Sorted(maps.Keys(found)) {
-			put(headers, name, strings.ToValidUTF8(found[name], "?"))
+		for _, name := range slices.Sorted(maps.Keys(src.Headers)) {
+			put(headers, name, strings.ToValidUTF8(src.Headers[name], "?"))
 		}
 		put(entry, "headers", headers)
 	}
@@ -68,34 +92,4 @@ func (s *saver) saveProgram(p *fusec.Program) error {
 		_, err := io.WriteString(w, src.Text)
 		return err
 	})
-}
-
-var inclusion = regexp.MustCompile(`(?m)^\s*#\s*include\s*["<]([^">\n]+)`)
-
-// findHeaders returns a source's headers, and the files that it includes from some folders, so that the
-// saved graph also loads on another machine.
-func findHeaders(src fusec.Source, folders []string) map[string]string {
-	found, seen := map[string]string{}, map[string]bool{}
-	maps.Copy(found, src.Headers)
-	var visit func(text, dir string)
-	visit = func(text, dir string) {
-		for _, m := range inclusion.FindAllStringSubmatch(text, -1) {
-			for _, name := range []string{path.Join(dir, m[1]), path.Clean(m[1])} {
-				if seen[name] || !filepath.IsLocal(name) || path.IsAbs(m[1]) {
-					continue
-				}
-				seen[name] = true
-				for _, folder := range folders {
-					if _, have := found[name]; have {
-						break
-					} else if text, err := textfile.Read(filepath.Join(folder, name)); err == nil {
-						found[name] = text
-					}
-				}
-				visit(found[name], path.Dir(name))
-			}
-		}
-	}
-	visit(src.Text, "")
-	return found
 }

@@ -19,7 +19,10 @@ type BuildError struct {
 func (e *BuildError) Error() string { return strings.TrimSpace(e.Status.Error() + "\n" + e.Log) }
 func (e *BuildError) Unwrap() error { return e.Status }
 
-type programKey struct{ source, options string }
+type programKey struct {
+	source, options string
+	linked          bool
+}
 
 // A Program is built source. Those who ask for the same source and options share one.
 type Program struct {
@@ -29,6 +32,7 @@ type Program struct {
 	built   func() error
 	handle  cl.Handle
 	refused bool
+	earlier string // the logs of the sources that were linked
 }
 
 // Build returns a program, which the caller must Release. Source that the driver refuses gives a [*BuildError].
@@ -39,15 +43,19 @@ func (c *Context) Build(source, options string) (*Program, error) {
 // BuildFrom is Build, given what [Program.Binary] gave for the same source, or nil. A program that comes from
 // a binary may not know its kernels' parameters.
 func (c *Context) BuildFrom(binary []byte, source, options string) (*Program, error) {
+	return c.shared(programKey{source: source, options: options}, func(p *Program) error { return p.build(binary) })
+}
+
+// shared returns the program with a key, which is built if there is none.
+func (c *Context) shared(key programKey, build func(*Program) error) (*Program, error) {
 	if c.handle == 0 {
 		return nil, cl.ErrNoObject
 	}
-	key := programKey{source, options}
 	c.mu.Lock()
 	p := c.programs[key]
 	if p == nil {
 		p = &Program{context: c, key: key}
-		p.built, c.programs[key] = sync.OnceValue(func() error { return p.build(binary) }), p
+		p.built, c.programs[key] = sync.OnceValue(func() error { return build(p) }), p
 	}
 	p.holders, c.idle = p.holders+1, slices.DeleteFunc(c.idle, func(q *Program) bool { return q == p })
 	c.mu.Unlock()
@@ -86,7 +94,7 @@ func (p *Program) compile() error {
 // Log returns what the driver said while it built the program.
 func (p *Program) Log() string {
 	q := inquiry{function: cl.GetProgramBuildInfo, object: []uintptr{uintptr(p.handle), uintptr(p.context.Device.id)}}
-	return q.text(cl.ProgramBuildLog)
+	return p.earlier + q.text(cl.ProgramBuildLog)
 }
 
 // idlePrograms is how many programs that nobody holds are kept, in case they are asked for again.

@@ -31,6 +31,12 @@ def first_contents(buffer: dict[str, Any], path: pathlib.Path) -> np.ndarray:
     return data
 
 
+def build(context: cl.Context, program: dict[str, Any]) -> cl.Program:
+    if "link" in program:
+        return cl.link_program(context, [cl.Program(context, p["source"]).compile(p["options"]) for p in program["link"]])
+    return cl.Program(context, program["source"]).build(program["options"], cache_dir=False)
+
+
 def main(plan_path: str, folder: str) -> None:
     plan = json.loads(pathlib.Path(plan_path).read_text(encoding="utf-8"))
     devices = [d for p in cl.get_platforms() for d in p.get_devices() if d.name.strip() == plan["device"]]
@@ -38,7 +44,7 @@ def main(plan_path: str, folder: str) -> None:
         sys.exit(f"this needs a plan of version 1, and the device {plan['device']}")
     context = cl.Context(devices[:1])
     queue = cl.CommandQueue(context)
-    programs = [cl.Program(context, p["source"]).build(p["options"], cache_dir=False) for p in plan["programs"]]
+    programs = [build(context, p) for p in plan["programs"]]
     paths = {b["name"]: pathlib.Path(folder, b["name"] + ".npy") for b in plan["buffers"]}
     arrays = {b["name"]: first_contents(b, paths[b["name"]]) for b in plan["buffers"]}
     memory = {name: cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for name, a in arrays.items() if a.size}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/fusec/fusec/ir"
 )
@@ -44,10 +45,11 @@ type Report struct {
 	Remarks         []ir.Remark `json:"remarks"`
 }
 
-// A Program is OpenCL C that includes no file.
+// A Program is OpenCL C that includes no file; or else several such, to be compiled apart and linked.
 type Program struct {
-	Source  string `json:"source"`
-	Options string `json:"options"`
+	Source  string    `json:"source"`
+	Options string    `json:"options"`
+	Link    []Program `json:"link,omitempty"`
 }
 
 // A Buffer is an allocation. It starts as zeros, unless one of Contents, Iota and Random says otherwise.
@@ -154,6 +156,11 @@ func Decode(data []byte) (*Bundle, error) {
 func (b *Bundle) check() error {
 	if b.Version < 1 {
 		return errors.New("it has no version")
+	}
+	for i, p := range b.Programs {
+		if len(p.Link) > 0 && (p.Source+p.Options != "" || slices.ContainsFunc(p.Link, func(part Program) bool { return part.Link != nil })) {
+			return fmt.Errorf("program %d needs either a source, or sources to link", i)
+		}
 	}
 	sizes := map[string]int64{}
 	for _, m := range b.Buffers {

@@ -43,6 +43,8 @@ var (
 	CreateProgramWithSource = function("clCreateProgramWithSource")
 	CreateProgramWithBinary = function("clCreateProgramWithBinary")
 	BuildProgram            = function("clBuildProgram")
+	CompileProgram          = function("clCompileProgram")
+	LinkProgram             = function("clLinkProgram")
 	GetProgramInfo          = function("clGetProgramInfo")
 	GetProgramBuildInfo     = function("clGetProgramBuildInfo")
 	ReleaseProgram          = function("clReleaseProgram")

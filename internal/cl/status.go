@@ -10,10 +10,11 @@ type Status int32
 
 // The codes that fusec acts on.
 const (
-	DeviceNotFound      Status = -1
-	BuildProgramFailure Status = -11
-	InvalidBuildOptions Status = -43
-	PlatformNotFound    Status = -1001
+	DeviceNotFound            Status = -1
+	BuildProgramFailure       Status = -11
+	KernelArgInfoNotAvailable Status = -19
+	InvalidBuildOptions       Status = -43
+	PlatformNotFound          Status = -1001
 )
 
 // The names of the codes from -1 down, and from -30 down.

@@ -57,6 +57,17 @@ func TestPositions(t *testing.T) {
 	}
 }
 
+func TestDefinitions(t *testing.T) {
+	const text = `void k(int a); // void k(int a) {
+#define M void k(int a) {
+int f() { if (k(1)) {} }
+kernel void k(int (*a)[2] /* ) */) __attribute__((x(1))) <% body`
+	got := Definitions(text, "k")
+	if len(got) != 1 || !strings.HasPrefix(text[got[0].ParamsEnd:], ") __attr") || text[got[0].BodyStart:] != " body" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestGuard(t *testing.T) {
 	for text, want := range map[string]string{
 		"// c\n#ifndef G\n#if A\n#else\n#endif\nx\n#endif": "G",

@@ -28,6 +28,11 @@ func NewFile(text string) *File { return &File{Text: text, Directives: Directive
 // Once reports whether the file has a #pragma once.
 func (f *File) Once() bool { return slices.ContainsFunc(f.Directives, Directive.IsOnce) }
 
+// HidesIncludes reports whether a macro names a file that the file includes.
+func (f *File) HidesIncludes() bool {
+	return slices.ContainsFunc(f.Directives, func(d Directive) bool { return d.Includes() && d.Header() == "" })
+}
+
 // Guard returns the name of the macro that, if it is defined, leaves nothing of the file; or "".
 func (f *File) Guard() string {
 	n := len(f.Directives)

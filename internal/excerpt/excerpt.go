@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/explain"
 	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/ir"
@@ -24,11 +26,10 @@ type Text struct {
 	opened      map[string]bool
 }
 
-// New returns the text of a program that may include some headers, given by name.
-func New(name, source string, headers map[string]string) *Text {
-	t := &Text{headers: headers}
+// Add adds a source that may include some headers, given by name.
+func (t *Text) Add(name, source string, headers map[string]string) {
+	t.headers = lo.Assign(headers, t.headers)
 	t.add(name, source)
-	return t
 }
 
 // blanked returns a text with spaces for all but its line ends and its punctuation.
