@@ -124,3 +124,13 @@ func TestUnoptimizedReachesEveryBuild(t *testing.T) {
 		}
 	})
 }
+
+func TestSumsKeepTheirOrderOnlyWhereTheProgramStillBuilds(t *testing.T) {
+	r := newRig(t)
+	if !r.device.Info().ReordersSums {
+		t.Skip("the driver is given no pragma for that")
+	}
+	k := r.build(`kernel void k(global const float *x, global float *y) { y[get_global_id(0)] = __builtin_roundf(x[get_global_id(0)] + 0.5f); }`).Kernels()[0]
+	r.run(r.record(fusec.Launch(k, fusec.Items(n), r.x, r.y)), fusec.Strict(), fusec.Fuse(fusec.Never))
+	r.expect(r.y, func(i float32) float32 { return i + 1 })
+}

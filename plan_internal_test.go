@@ -8,15 +8,52 @@ import (
 	"github.com/fusec/fusec/runtime"
 )
 
-func TestGeneratedCodeThatCannotHaveItsWorkGroupRunsUnfused(t *testing.T) {
+// openForTest returns the default device, and a function that fails the test on an error.
+func openForTest(t *testing.T) (*Device, func(error)) {
 	check := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
 	d, err := Open("")
 	check(err)
-	defer d.Close()
+	t.Cleanup(func() { check(d.Close()) })
+	return d, check
+}
+
+func TestADeviceWithoutLongIsGivenNone(t *testing.T) {
+	d, check := openForTest(t)
+	d.context.Device.NoLong = true
+	p, err := d.Build(t.Context(), Source{Text: "typedef int count; kernel void add(global int *x, count by) { x[get_global_id(0)] += by; }"})
+	check(err)
+	x, err := Alloc[int32](d, 3)
+	check(err)
+	g := d.NewGraph()
+	for _, c := range []Command{Launch(p.Kernels()[0], Items(3), x, 5), Launch(p.Kernels()[0], Items(2), x.Add(1), Load(x))} {
+		_, err = g.Add(c, g.Leaves()...)
+		check(err)
+	}
+	e, err := g.Finalize(t.Context())
+	check(err)
+	for _, u := range e.current().plan.units {
+		if u.user == nil || strings.Contains(u.Source, "long") {
+			t.Error(u.Source)
+		}
+	}
+	q, err := d.NewQueue()
+	check(err)
+	_, err = q.Submit(e)
+	check(err)
+	var got [3]int32
+	check(x.Read(t.Context(), got[:]))
+	if got != [3]int32{5, 10, 10} {
+		t.Error(got)
+	}
+}
+
+func TestGeneratedCodeThatCannotHaveItsWorkGroupRunsUnfused(t *testing.T) {
+	d, check := openForTest(t)
 	p, err := d.Build(t.Context(), Source{Text: "kernel void inc(global int *x) { x[get_global_id(0)]++; }"})
 	check(err)
 	size := 2 * d.Info().MaxGroup

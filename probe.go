@@ -58,9 +58,11 @@ func (p *Program) resolveTypedefs(u *translationUnit) error {
 	}
 	var b strings.Builder
 	names := []string{"void"}
+	info := p.device.Info()
+	lacks := map[string]bool{"half": true, "double": !slices.Contains(info.Extensions, "cl_khr_fp64"), "long": info.NoLong, "ulong": info.NoLong}
 	for _, scalar := range number.Scalars {
 		for _, lanes := range []string{"", "2", "3", "4", "8", "16"} {
-			if scalar != "half" && (scalar != "double" || slices.Contains(p.device.Info().Extensions, "cl_khr_fp64")) {
+			if !lacks[scalar] {
 				names = append(names, scalar+lanes)
 			}
 		}

@@ -23,6 +23,9 @@ func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
 	unsealed := map[int]bool{}
 	for id, p := range s.programs {
 		added := strictness{strict.Pragmas(target), strict.Options(target)}
+		if added.prelude != strict.Pragma && !p.buildsWith(added) {
+			added.prelude = strict.Pragma
+		}
 		seals := strict.Needed(target, lo.Map(p.kernels, func(k *Kernel, _ int) *ir.Kernel { return k.code })...)
 		if seals != nil && p.variables == nil {
 			if unsealed[id] = !p.takes(ctx, target, seals); !unsealed[id] {
@@ -41,6 +44,19 @@ func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// buildsWith reports whether the driver takes the program with a strictness, as far as can be known. Under the pragma that
+// keeps its sums in order, Intel's runtime cannot link some of clang's built-ins, such as __builtin_roundf.
+func (p *Program) buildsWith(added strictness) bool {
+	if p.built == nil {
+		return true
+	}
+	built, err := p.build(added, nil, "")
+	if err == nil {
+		built.Release() // the context keeps it for a launch that runs from its source
+	}
+	return err == nil
 }
 
 // takes reports whether the program still compiles after the seals' macros, to the same calls, all of them sealed.

@@ -3,6 +3,7 @@ package fusec
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -54,6 +55,9 @@ func (u *translationUnit) forDriver(added strictness, text string) (source, flag
 // forFrontEnd returns such a text as the driver sees it. The sealed names count as undefined: where the driver has a
 // macro for one, clang has a function.
 func (u *translationUnit) forFrontEnd(ctx context.Context, d *Device, text string, sealed []string) (frontend.Source, error) {
+	if d.Info().NoLong {
+		return frontend.Source{}, errors.New("the device has no 64-bit integers, which generated code needs")
+	}
 	command, err := d.clang(u.options)
 	if err != nil {
 		return frontend.Source{}, err

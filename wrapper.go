@@ -71,12 +71,16 @@ func (k *Kernel) mayHaveLocals() bool {
 	return k.limits.LocalBytes > 1 || csource.Mentions(k.home.source.Text, "local", "__local") // NVIDIA counts one byte where there is none
 }
 
-// take returns the parameters for an argument that is taken apart, and the expression that puts it together.
-func take(p param, i int, a ir.Arg) (params, value string) {
-	if a.Kind == ir.LoadArg {
-		return fmt.Sprintf("__global char *fusec_%d, ulong fusec_%[1]d_at", i), fmt.Sprintf("*(__global %s *)(fusec_%d + fusec_%[2]d_at)", p.Type, i)
+// declareApart returns the parameters for an argument that is taken apart, and the expression that puts it together.
+func (k *Kernel) declareApart(p param, i int, a ir.Arg) (params, value string) {
+	typ, offset := "ulong", fmt.Sprintf("fusec_%d_at", i)
+	if k.program.device.Info().NoLong { // the same 8 bytes, of which such a device's addresses need the first 4
+		typ, offset = "uint2", offset+".x"
 	}
-	return fmt.Sprintf("__%s char *fusec_%d, ulong fusec_%[2]d_at", p.Space, i), fmt.Sprintf("(__%s void *)(fusec_%d + fusec_%[2]d_at)", p.Space, i)
+	if a.Kind == ir.LoadArg {
+		return fmt.Sprintf("__global char *fusec_%d, %s fusec_%[1]d_at", i, typ), fmt.Sprintf("*(__global %s *)(fusec_%d + %s)", p.Type, i, offset)
+	}
+	return fmt.Sprintf("__%s char *fusec_%d, %s fusec_%[2]d_at", p.Space, i, typ), fmt.Sprintf("(__%s void *)(fusec_%d + %s)", p.Space, i, offset)
 }
 
 // wrap appends a kernel that calls this one, and has its attributes. It takes every pointer apart, so that launches can share it.
@@ -85,7 +89,7 @@ func (k *Kernel) wrap(args []ir.Arg) (c call) {
 	for i, p := range k.params {
 		param, value, given := fmt.Sprintf("__%s %s fusec_%d", p.Space, p.Type, i), fmt.Sprint("fusec_", i), args[i:i+1]
 		if args[i].Kind != ir.ValueArg && args[i].Kind != ir.LocalArg {
-			param, value = take(p, i, args[i])
+			param, value = k.declareApart(p, i, args[i])
 			given = apart(args[i])
 		}
 		params, values, c.args = append(params, param), append(values, value), append(c.args, given...)
@@ -104,7 +108,7 @@ func (k *Kernel) patch(args []ir.Arg) (call, bool) {
 		if !indirect(args[i]) {
 			continue
 		}
-		param, value := take(p, i, args[i])
+		param, value := k.declareApart(p, i, args[i])
 		typ := fmt.Sprintf("__%s void *", p.Space)
 		if c.args[i] = apart(args[i])[0]; args[i].Kind == ir.LoadArg {
 			typ, c.args[i] = p.Type, ir.Arg{Bytes: make([]byte, args[i].Size)}
