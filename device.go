@@ -38,6 +38,7 @@ type Device struct {
 	service *runtime.Queue
 	// described is set if there is no driver behind the context.
 	described bool
+	overloads overloadCache
 	macros    macroCache
 	// idleLimit is a limit on work-groups that the driver gives and does not keep to, or 0.
 	idleLimit func() int64

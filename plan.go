@@ -222,7 +222,7 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 				key.edited, key.Source = k.home, c.source
 			}
 		} else if n.Kernel.Opaque != "" {
-			return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar: it has local variables, "+
+			return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar: it may have local variables or attributes, "+
 				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, n.Kernel.Opaque)
 		}
 	}

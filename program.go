@@ -203,6 +203,7 @@ func (p *Program) read(ctx context.Context, seals strict.Seals) (_ []frontend.Pr
 		if err != nil {
 			return nil, err
 		}
+		sources[i].Overloads = p.device.askOverloads
 	}
 	if p.linked {
 		return frontend.Link(ctx, sources...)

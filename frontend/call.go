@@ -21,7 +21,7 @@ func (f *frame) call(c *llvm.InstCall) []*ir.Value {
 	case !ok:
 		refuse("it uses inline assembly, or calls through a pointer")
 	case len(fn.Blocks) > 0:
-		checkDefinition(fn, c)
+		f.checkDefinition(fn, c)
 		return f.inline(fn, f.arguments(c), f.guard)
 	case strings.HasPrefix(fn.GlobalName, "llvm."):
 		return f.intrinsic(intrinsicName(fn.GlobalName), c)

@@ -22,6 +22,8 @@ type outline struct {
 	overloads bool
 	// externInline is set if some function is both.
 	externInline bool
+	// replaced is set if the driver takes an overload of a built-in for the built-in, unless it is static.
+	replaced bool
 }
 
 // A declaration is being read.

@@ -44,7 +44,7 @@ func TestOverloadsAreResolvedAsTheDriverDoes(t *testing.T) {
 		kernel void k(global float *a) { a[0] = max(a[1], 0.5f); }`
 	eachClang(t, func(t *testing.T) {
 		for _, hides := range []bool{false, true} {
-			p, err := Compile(t.Context(), Source{Text: text, HidesBuiltins: func() (bool, error) { return hides, nil }})
+			p, err := Compile(t.Context(), Source{Text: text, Overloads: func() (bool, bool, error) { return hides, hides, nil }})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -53,6 +53,20 @@ func TestOverloadsAreResolvedAsTheDriverDoes(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnOverloadThatTheDriverReplacesIsNotRead(t *testing.T) {
+	const text = `__attribute__((overloadable)) float max(float a, int b) { return a + b; }
+		kernel void k(global float *a) { a[0] = max(a[1], 2); }`
+	for _, replaced := range []bool{false, true} {
+		p, err := Compile(t.Context(), Source{Text: text, Overloads: func() (bool, bool, error) { return false, replaced, nil }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if reason := p.Kernels[0].Code.Opaque; strings.Contains(reason, "not static") != replaced {
+			t.Errorf("where it is replaced (%t), got %q", replaced, reason)
+		}
+	}
 }
 
 func TestInexactBuiltinsKeepTheirNames(t *testing.T) {

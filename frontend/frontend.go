@@ -30,9 +30,9 @@ type Source struct {
 	// A source that tests what those cannot tell, such as __has_builtin, is then an error.
 	// If it is nil, the source sees clang's own definitions.
 	Macros func(names []string) (map[string]string, error)
-	// HidesBuiltins reports whether, to the device's compiler, a program's function hides the built-ins of its
-	// name. If it is nil, such a function overloads them.
-	HidesBuiltins func() (bool, error)
+	// Overloads reports what the device's compiler makes of a program's overload of a built-in: whether it hides the
+	// built-in, and whether, unless it is static, it is replaced by the built-in. If it is nil, neither happens.
+	Overloads func() (hides, replaced bool, err error)
 }
 
 // A Program is what the front end makes of a Source.
@@ -117,7 +117,7 @@ func importModule(text string, declared outline, opts options.Options) (p Progra
 		}
 		reason := unparsed
 		if reason == "" {
-			reason = attempt(func() { k.Code = importKernel(module, meta, header.name, header.names) })
+			reason = attempt(func() { k.Code = importKernel(module, meta, header.name, header.names, declared.replaced) })
 		}
 		if reason != "" && variableLine.MatchString(text) {
 			return Program{}, fmt.Errorf("%w, and %s is not: %s", ErrVariables, header.name, reason)

@@ -28,6 +28,7 @@ type importer struct {
 	stack    []*llvm.Func
 	count    int
 	barriers int
+	replaced bool // as in an outline
 }
 
 // A frame is one inlined call.
@@ -40,9 +41,9 @@ type frame struct {
 	slots map[value.Value]*ir.Memory
 }
 
-func importKernel(module *llvm.Module, meta metadata, name, namesNode string) *ir.Kernel {
+func importKernel(module *llvm.Module, meta metadata, name, namesNode string, replaced bool) *ir.Kernel {
 	fn := module.Funcs[slices.IndexFunc(module.Funcs, func(f *llvm.Func) bool { return f.GlobalName == name })]
-	im := &importer{Builder: ssa.New(), meta: meta, globals: map[*llvm.Global]*ir.Memory{}}
+	im := &importer{Builder: ssa.New(), meta: meta, replaced: replaced, globals: map[*llvm.Global]*ir.Memory{}}
 	k := &ir.Kernel{Name: name}
 	names, declared := meta.items(namesNode), meta.items(attachment(fn, "kernel_arg_base_type"))
 	var args [][]*ir.Value

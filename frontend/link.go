@@ -87,6 +87,7 @@ func link(ctx context.Context, objects []*object) ([]Program, error) {
 		return nil, err
 	}
 	declared := outline{functions: map[string][]string{}}
+	declared.replaced = slices.ContainsFunc(objects, func(o *object) bool { return o.declared.replaced })
 	for name, o := range l.definers {
 		declared.functions[name] = o.declared.functions[name]
 	}

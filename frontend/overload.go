@@ -53,8 +53,8 @@ func (c invocation) emit(ctx context.Context, src Source) (string, outline, erro
 	}
 	if o.mayOverloadBuiltins() {
 		hidden := false
-		if src.HidesBuiltins != nil {
-			hidden, err = src.HidesBuiltins()
+		if src.Overloads != nil {
+			hidden, o.replaced, err = src.Overloads()
 		}
 		if err != nil {
 			return "", o, fmt.Errorf("asking the device how it resolves overloads: %w", err)
@@ -75,8 +75,8 @@ var (
 )
 
 // checkDefinition refuses a function with a body that may have a built-in's very signature, and so its symbol.
-// Drivers differ on which of the two a call then reaches.
-func checkDefinition(fn *llvm.Func, c *llvm.InstCall) {
+// Drivers differ on which of the two a call then reaches. One that goes through SPIR-V may go by the name alone.
+func (im *importer) checkDefinition(fn *llvm.Func, c *llvm.InstCall) {
 	if fn.Linkage == enum.LinkageInternal || !strings.HasPrefix(fn.GlobalName, "_Z") {
 		return
 	}
@@ -89,6 +89,8 @@ func checkDefinition(fn *llvm.Func, c *llvm.InstCall) {
 	}
 	otherKind := func(p parameter) bool { return p.typ().Elem() != b.params[0].typ().Elem() }
 	switch {
+	case im.replaced:
+		refuse("it calls the program's own %s, which is not static, and which the driver may take for the built-in", b.name)
 	case slices.ContainsFunc(b.params, ownType):
 	case uniformFunction.MatchString(b.name) && slices.ContainsFunc(b.params, otherKind):
 	case integerAtomic.MatchString(b.name) && len(b.params) > 0 && b.params[0].typ().IsFloat():

@@ -78,9 +78,12 @@ func newLibrary(t *testing.T, seed uint64) *library {
 	lib, random, source := &library{device: devicetest.Open(t)}, rand.New(rand.NewPCG(seed, 0)), optional
 	chosen := lo.Filter(patterns, func(p pattern, _ int) bool { return random.IntN(3) > 0 && usable()[p.name] })
 	t.Log("patterns: ", lo.Map(chosen, func(p pattern, _ int) string { return p.name + ";" }))
-	for i := range librarySize {
-		lib.kernels = append(lib.kernels, newKernel(random, fmt.Sprint("k", i), chosen))
-		source += lib.kernels[i].source
+	hasDouble := slices.Contains(lib.device.Info().Extensions, "cl_khr_fp64")
+	for len(lib.kernels) < librarySize {
+		k := newKernel(random, fmt.Sprint("k", len(lib.kernels)), chosen)
+		if hasDouble || !slices.Contains(k.types[:], "double") {
+			lib.kernels, source = append(lib.kernels, k), source+k.source
+		}
 	}
 	if random.IntN(2) == 0 { // as a C host may leave it
 		source += "\x00"

@@ -23,13 +23,14 @@ const bits = "{ uint u = as_uint(tame(x)) * 2654435761u, v = as_uint(tame(y)) + 
 var patterns = []pattern{
 	{
 		name: "overloads",
-		text: `static __attribute__((overloadable)) float fmax(float a, int b) { return a - b; }
-			__attribute__((overloadable)) float step(record r, float a) { return r.pair.y * a; }
+		text: `static __attribute__((overloadable)) float fmax(float a, int b) { return a - b; }`,
+		uses: []string{"x = fmax(x, tame(y));", "x = fmax(x, i & 3) + y;"},
+	},
+	{
+		name: "overloads that are not static",
+		text: `__attribute__((overloadable)) float step(record r, float a) { return r.pair.y * a; }
 			__attribute__((overloadable)) float step(float a, char b) { return a + b; }`,
-		uses: []string{
-			"x = fmax(x, tame(y));", "x = fmax(x, i & 3) + y;", "x = step(x, 0.5f) + y;",
-			"{ record r = {1, (float2)(x, y)}; x = step(r, x); }",
-		},
+		uses: []string{"x = step(x, 0.5f) + y;", "{ record r = {1, (float2)(x, y)}; x = step(r, x); }"},
 	},
 	{
 		name: "inline functions",

@@ -58,6 +58,9 @@ func TestDriverTakesPatterns(t *testing.T) {
 	d := devicetest.Open(t)
 	program, err := d.Build(t.Context(), sourceWith(chosen, text))
 	must(err)
+	if reason := program.Kernels()[0].IR().Opaque; strings.Contains(reason, "the driver may take for the built-in") {
+		t.Fatal(reason)
+	}
 	out, err := fusec.Alloc[float32](d, 4)
 	must(err)
 	must(out.Write(t.Context(), []float32{1, 2, 0, 0}))

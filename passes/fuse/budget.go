@@ -27,11 +27,14 @@ type needs struct {
 	// users counts the members that use each buffer, and pointers the buffers that need a parameter.
 	users    map[*ir.Buffer]int
 	pointers int64
+	// subGroups is what the members ask of those.
+	subGroups pass.SubGroups
 }
 
 func (f *fuser) needsOf(n *ir.Node) needs {
 	facts := f.factsOf(n)
 	c := needs{code: facts.code, private: facts.private, tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{}}
+	c.subGroups = f.SubGroupsOf(n.Kernel)
 	for _, m := range facts.tables {
 		c.tables[m] = true
 	}
@@ -103,6 +106,7 @@ func (f *fuser) pointersOf(large, small *needs) int64 {
 
 func (f *fuser) absorbNeeds(large, small *needs) {
 	large.code, large.private, large.pointers = large.code+small.code, large.private+small.private, f.pointersOf(large, small)
+	large.subGroups = large.subGroups.With(small.subGroups)
 	large.constants, large.values = large.withTables(small)
 	for b, users := range small.users {
 		large.users[b] += users
@@ -118,6 +122,8 @@ func (f *fuser) fits(large, small *needs) *refusal {
 	tables, values := large.withTables(small)
 	// One more word is the zero that hides operands.
 	switch params := pass.PointerBytes*(f.pointersOf(large, small)+1) + values; {
+	case !large.subGroups.Suits(small.subGroups):
+		return refuse("sub-groups", "one requires a size of sub-group, and the other may need another")
 	case params > f.Target.ParamBytes:
 		return refuse("too-many-parameters", "together they need %d bytes of parameters, and the device takes %d", params, f.Target.ParamBytes)
 	case tables > f.Target.ConstantBytes:

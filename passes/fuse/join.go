@@ -20,7 +20,7 @@ func (f *fuser) join(g *group) *ir.Node {
 		return g.first()
 	}
 	slices.SortFunc(g.members, byIndex)
-	n := &ir.Node{Kernel: &ir.Kernel{Math: g.math}, Range: g.layout.extent}
+	n := &ir.Node{Kernel: &ir.Kernel{Math: g.math, Attributes: g.needs.subGroups.Attributes}, Range: g.layout.extent}
 	type question struct {
 		layout  layout
 		members string
@@ -87,7 +87,7 @@ func appendBody(b *ssa.Builder, k *ir.Kernel, i int, own map[*ir.Memory]*ir.Memo
 func Pair(first, second *ir.Node, ctx *pass.Context) *ir.Node {
 	f := newFuser(ctx)
 	g, h := f.newGroup(first, 0), f.newGroup(second, 1)
-	if f.share(g, h, func(layout) *refusal { return nil }) != nil {
+	if !g.needs.subGroups.Suits(h.needs.subGroups) || f.share(g, h, func(layout) *refusal { return nil }) != nil {
 		return nil
 	}
 	f.absorb(g, h)
