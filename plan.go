@@ -226,11 +226,12 @@ func (p *planner) prepare(n *ir.Node) (launch, error) {
 				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, n.Kernel.Opaque)
 		}
 	}
-	if key.user != nil {
-		p.text.WriteString("from its own source\n")
-	} else if !n.Range.Uniform() {
+	if key.user == nil && !n.Range.Uniform() {
 		return l, invalid("%s cannot take a pointer with an offset, or a loaded scalar, and smaller last work-groups: "+
 			"it has local variables, and a macro or an included file defines it", n.Label)
+	}
+	if key.user != nil {
+		p.text.WriteString("from its own source\n")
 	} else {
 		g := generation{local: n.Range.Local}
 		g.kernel, args = wrapGenerated(n.Kernel, args)
