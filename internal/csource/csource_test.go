@@ -59,7 +59,10 @@ func TestPositions(t *testing.T) {
 
 func TestDefinitions(t *testing.T) {
 	const text = `void k(int a); // void k(int a) {
-#define M void k(int a) {
+#if A
+void k(int a)
+#endif
+{}
 int f() { if (k(1)) {} }
 kernel void k(int (*a)[2] /* ) */) __attribute__((x(1))) <% body`
 	got := Definitions(text, "k")
@@ -93,11 +96,15 @@ func inFolder(t *testing.T, files map[string]string) {
 }
 
 func TestFind(t *testing.T) {
-	inFolder(t, map[string]string{"i/a.h": "", "i/s/a.h": "", "i/s/b.h": "", "i/c.h": "1", "c.h": "2", "d.h": ""})
+	inFolder(t, map[string]string{
+		"i/a.h": "", "i/s/a.h": "", "i/s/b.h": "", "i/c.h": "1", "c.h": "2", "d.h": "",
+		"i/e.h": `#include "f.h"`, "e.h": `#include "f.h"`, "i/f.h": `#include "e.h"`, "f.h": `#include "e.h"`, "i/g.h": `#include "c.h"`, "g.h": `#include "c.h"`,
+	})
 	s := &Finder{Folders: []string{"i"}}
 	from, _, _ := s.Find(`"s/b.h"`, &File{})
 	for header, want := range map[string][3]string{
 		`"a.h"`: {"i/s/a.h", "s/a.h", ""}, "<a.h>": {"i/a.h", "a.h", ""}, `"c.h"`: {"i/c.h", "c.h", "./c.h"}, `"d.h"`: {"./d.h", "", ""},
+		`"e.h"`: {"i/e.h", "e.h", ""}, `"g.h"`: {"i/g.h", "g.h", "./g.h"},
 	} {
 		f, rival, err := s.Find(header, from)
 		if err != nil || f == nil || [3]string{f.Path, f.Name, rival} != want {
@@ -113,7 +120,7 @@ func TestInline(t *testing.T) {
 	if err != nil || got != want {
 		t.Errorf("got %q, %v", got, err)
 	}
-	for _, text := range []string{"#include NAME", `#include "self.h"`, "#if __has_include(<a.h>)\n#endif"} {
+	for _, text := range []string{"#include NAME", `#include "self.h"`, "#if __has_include(<a.h>)\n#endif", "#include <a.h>\n__LINE__"} {
 		if _, err := new(Finder).Inline(text); !errors.Is(err, ErrNeedsPreprocessor) {
 			t.Errorf("%q: got %v", text, err)
 		}

@@ -1,21 +1,14 @@
 package csource
 
+import "slices"
+
 // A Definition is that of a function, as the offsets of its closing parenthesis and of what follows its opening brace.
 type Definition struct{ ParamsEnd, BodyStart int }
 
 // Definitions returns the definitions of a function of type void that a text spells out, under whatever conditions.
-// One that a macro makes is not among them.
+// One is left out if a macro gives its name, or a directive comes before its body.
 func Definitions(text, name string) (all []Definition) {
-	var code []Token
-	directive := false
-	for t := range Tokens(text) {
-		if t.First {
-			directive = t.Text == "#"
-		}
-		if !directive {
-			code = append(code, t)
-		}
-	}
+	code := slices.Collect(Tokens(text))
 	void := false // whether the declaration so far has that word
 	for i, t := range code {
 		switch t.Text {

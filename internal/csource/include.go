@@ -78,10 +78,19 @@ type Finder struct {
 //
 // Drivers disagree on whether the working folder comes first or last. If that matters, rival is the path there.
 func (s *Finder) Find(header string, from *File) (found *File, rival string, err error) {
+	found, near, err := s.candidates(header, from)
+	if near != nil && !s.interchangeable(found, near, map[[2]int]bool{}) {
+		rival = near.Path
+	}
+	return found, rival, err
+}
+
+// candidates returns the file that is found; and, if that is in one of the folders, any in the working folder.
+func (s *Finder) candidates(header string, from *File) (found, near *File, err error) {
 	name := header[1 : len(header)-1]
 	if filepath.IsAbs(name) {
 		found, err = s.read(name, "")
-		return found, "", err
+		return found, nil, err
 	}
 	if header[0] == '"' && from.Path != "" {
 		short := ""
@@ -91,7 +100,7 @@ func (s *Finder) Find(header string, from *File) (found *File, rival string, err
 		folder, _ := filepath.Split(from.Path)
 		found, err = s.read(folder+name, short)
 		if found != nil || err != nil {
-			return found, "", err
+			return found, nil, err
 		}
 	}
 	near, nearErr := s.read("./"+name, "")
@@ -100,19 +109,34 @@ func (s *Finder) Find(header string, from *File) (found *File, rival string, err
 			folder += "/"
 		}
 		found, err = s.read(folder+name, path.Clean(name))
-		if found != nil && near != nil && near.Identity != found.Identity && !interchangeable(near, found) {
-			rival = near.Path
-		}
-		if found != nil || err != nil {
-			return found, rival, err
+		if err != nil {
+			return nil, nil, err
+		} else if found != nil {
+			return found, near, nil
 		}
 	}
-	return near, "", nearErr
+	return near, nil, nearErr
 }
 
-// interchangeable reports whether two files mean the same, although they are in different folders.
-func interchangeable(a, b *File) bool {
-	return a.Text == b.Text && !slices.ContainsFunc(a.Directives, Directive.Includes)
+// interchangeable reports whether two files mean the same, as the copies in a saved graph and their originals do.
+func (s *Finder) interchangeable(a, b *File, assumed map[[2]int]bool) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	pair := [2]int{a.Identity, b.Identity}
+	if a.Identity == b.Identity || assumed[pair] {
+		return true
+	}
+	assumed[pair] = true
+	differs := func(d Directive) bool {
+		if !d.Includes() {
+			return false
+		}
+		x, _, _ := s.candidates(d.Header(), a)
+		y, _, _ := s.candidates(d.Header(), b)
+		return !s.interchangeable(x, y, assumed)
+	}
+	return a.Text == b.Text && !a.HidesIncludes() && !slices.ContainsFunc(a.Directives, differs)
 }
 
 func (s *Finder) read(location, name string) (*File, error) {

@@ -9,8 +9,8 @@ import (
 	"github.com/fusec/fusec/internal/textfile"
 )
 
-// ErrNeedsPreprocessor marks a source of which only a preprocessor can tell what it includes.
-var ErrNeedsPreprocessor = errors.New("only a preprocessor can tell what it includes")
+// ErrNeedsPreprocessor marks a source whose files cannot be put in place while its conditions stay.
+var ErrNeedsPreprocessor = errors.New("its includes need a preprocessor")
 
 // ErrTooLong marks a source that is too long once its files are in it.
 var ErrTooLong = fmt.Errorf("with its includes it has more than %d MiB", textfile.MaxBytes>>20)
@@ -20,7 +20,11 @@ var ErrTooLong = fmt.Errorf("with its includes it has more than %d MiB", textfil
 func (s *Finder) Inline(source string) (string, error) {
 	in := &inliner{Finder: s}
 	err := in.add(NewFile(source), nil)
-	return in.text.String(), err
+	text := in.text.String()
+	if err == nil && text != source && Mentions(text, "__LINE__") {
+		err = fmt.Errorf("%w: its lines must keep their numbers", ErrNeedsPreprocessor)
+	}
+	return text, err
 }
 
 type inliner struct {

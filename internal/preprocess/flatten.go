@@ -54,7 +54,11 @@ func (f *flattener) visit(v *visit) error {
 	for i, d := range v.Directives {
 		here := live[len(live)-1]
 		advance(d.Start, here)
-		advance(d.End, here && !d.Opens() && !d.Continues() && d.Name != "endif" && !d.Includes() && !d.IsOnce())
+		spent := d.Opens() || d.Continues() || d.Name == "endif" || d.Includes() || d.IsOnce()
+		if here && spent { // any directive keeps a macro's name from a parenthesis after it
+			f.text.WriteString("#")
+		}
+		advance(d.End, here && !spent)
 		switch {
 		case d.Opens():
 			live = append(live, f.reached.has(v.first+i))

@@ -47,7 +47,8 @@ var (
 	operator = regexp.MustCompile(`^__(?:has|is|building)_\w+$`)
 
 	// reserved matches the names that a compiler may define as it likes. The standard fixes the rest, such as FLT_MAX.
-	reserved = regexp.MustCompile(`^(?:_[_A-Z]|cl_|cles_|CL_|FP_|HALF_|M_\w+_H$|POCL|NV_|LLVM|CLANG)`)
+	reserved = regexp.MustCompile(`^(?:_[_A-Z]|cl(?:es)?_[a-zA-Z]+_|CL_(?:VERSION|DEVICE)_|FP_(?:ILOGB|FAST_FMA)|` +
+		`HALF_(?:DIG|MANT_DIG|MAX|MIN|RADIX|EPSILON)|M_\w+_H$|POCL|NV_|LLVM|CLANG)`)
 	// keyword matches those among them that are part of the language.
 	keyword = regexp.MustCompile(`^(?:__builtin_\w+|cl_mem_fence_flags|__kernel_exec|__(?:PRETTY_)?FUNCTION__|__VA_(?:ARGS|OPT)__|` +
 		`_(?:Alignas|Alignof|Atomic|Bool|Float16|Generic|Noreturn|Pragma|Static_assert)|` +

@@ -100,26 +100,27 @@ func TestClangGetsTheDriversTokens(t *testing.T) {
 		// driven is set if the driver has to evaluate the conditions itself.
 		driven bool
 	}{
-		"extension":          {"#ifdef cl_khr_fp16" + arms, false},
-		"version":            {"#if __clang_major__ > GIVEN + 1" + arms, false},
-		"pasted":             {pasting + "#if CAT(cl_khr_, fp16) || CAT(__VEN, DOR__) != 7" + arms, false},
-		"pasted and defined": {"#define HAS(e) defined(cl_khr_##e)\n#if HAS(fp64) && !HAS(fp16)" + arms, false},
-		"passed over":        {"#if 1 || __INTERNAL__" + arms, false},
-		"digraphs":           {"/* */ %:if\\\ndef __SPIR__ /*\n*/" + arms + "__LINE__", false},
-		"restored":           {"#pragma push_macro(\"GIVEN\")\n#undef GIVEN\n#pragma pop_macro(\"GIVEN\")\n#if GIVEN" + arms, false},
-		"missing operator":   {"#ifndef __has_feature\n#define __has_feature(x) 0\n#endif\n#if __has_feature(c_alignas)" + arms, false},
-		"operator":           {"#if __has_builtin(magic) && !__has_builtin(__builtin_expect)" + arms, true},
-		"function":           {"#if __SHAPE__(1) == 2" + arms, true},
-		"elifdef":            {"#if 0\n#elifdef __VENDOR__" + arms, true},
-		"values":             {pasting + "__clang_major__ CAT(v, __VENDOR__) TEXT(__SPIR__) CAT(__clang_, major__) __COUNTER__", false},
-		"unused values":      {"#define WHEN __TIME__ __INTERNAL__\nplain", false},
-		"guards":             {"#if 0\n#include <guarded.h>\n#endif\n#include \"once.h\"\n#include <guarded.h>\n#include \"./once.h\"\n__LINE__", false},
-		"twice":              {"#define WANTED cl_khr_fp16\n#include \"step.h\"\n#define WANTED __VENDOR__\n#include \"step.h\"", false},
-		"named by a macro":   {pasting + "#line 40 \"other\"\n#include TEXT(CAT(v, __clang_major__).h)\n__LINE__ __FILE__", false},
-		"named, then driven": {"#define H <step.h>\n#define WANTED __has_builtin(magic)\n#include H", true},
-		"within itself":      {"#include \"self.h\"", false},
-		"beside":             {"#include <s/a.h>\n#if __has_include(\"b.h\")" + arms, true},
-		"not reached":        {"#ifdef __SPIR__\n#include <none.h>\n#include_next NAME\n#error no\n#endif\nplain", false},
+		"extension":            {"#ifdef cl_khr_fp16" + arms, false},
+		"version":              {"#if __clang_major__ > GIVEN + 1" + arms, false},
+		"pasted":               {pasting + "#if CAT(cl_khr_, fp16) || CAT(__VEN, DOR__) != 7" + arms, false},
+		"pasted and defined":   {"#define HAS(e) defined(cl_khr_##e)\n#if HAS(fp64) && !HAS(fp16)" + arms, false},
+		"passed over":          {"#if 1 || __INTERNAL__" + arms, false},
+		"digraphs":             {"/* */ %:if\\\ndef __SPIR__ /*\n*/" + arms + "__LINE__", false},
+		"name and parenthesis": {"#define F(x) x\nF\n#if 1\n(1) F(\n#endif\n2)", false},
+		"restored":             {"#pragma push_macro(\"GIVEN\")\n#undef GIVEN\n#pragma pop_macro(\"GIVEN\")\n#if GIVEN" + arms, false},
+		"missing operator":     {"#ifndef __has_feature\n#define __has_feature(x) 0\n#endif\n#if __has_feature(c_alignas)" + arms, false},
+		"operator":             {"#if __has_builtin(magic) && !__has_builtin(__builtin_expect)" + arms, true},
+		"function":             {"#if __SHAPE__(1) == 2" + arms, true},
+		"elifdef":              {"#if 0\n#elifdef __VENDOR__" + arms, true},
+		"values":               {pasting + "__clang_major__ CAT(v, __VENDOR__) TEXT(__SPIR__) CAT(__clang_, major__) __COUNTER__", false},
+		"unused values":        {"#define WHEN __TIME__ __INTERNAL__\nplain", false},
+		"guards":               {"#if 0\n#include <guarded.h>\n#endif\n#include \"once.h\"\n#include <guarded.h>\n#include \"./once.h\"\n__LINE__", false},
+		"twice":                {"#define WANTED cl_khr_fp16\n#include \"step.h\"\n#define WANTED __VENDOR__\n#include \"step.h\"", false},
+		"named by a macro":     {pasting + "#line 40 \"other\"\n#include TEXT(CAT(v, __clang_major__).h)\n__LINE__ __FILE__", false},
+		"named, then driven":   {"#define H <step.h>\n#define WANTED __has_builtin(magic)\n#include H", true},
+		"within itself":        {"#include \"self.h\"", false},
+		"beside":               {"#include <s/a.h>\n#if __has_include(\"b.h\")" + arms, true},
+		"not reached":          {"#ifdef __SPIR__\n#include <none.h>\n#include_next NAME\n#error no\n#endif\nplain", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, headers)
@@ -159,6 +160,7 @@ func TestOrdinarySourcesAskLittle(t *testing.T) {
 	r := newRig(t, headers)
 	for text, want := range map[string]int{
 		"__kernel __attribute__((x)) void k(__global int *_a) { __builtin_expect(M_PI, GIVEN); }": 0,
+		"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double cl_real, FP_TYPE;":         0,
 		"#include <guarded.h>\n#if defined cl_khr_fp64 && __OPENCL_VERSION__ > 110" + arms:        1,
 	} {
 		r.probes = 0

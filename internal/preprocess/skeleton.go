@@ -134,10 +134,11 @@ func (t *tree) misplaced() bool {
 	hidden := false
 	t.directives(func(d csource.Directive) {
 		for i, token := range d.Args {
-			called := strings.HasPrefix(token.Text, "__has_include") && i+2 < len(d.Args) && d.Args[i+1].Text == "("
+			rest := d.Args[i:]
 			switch {
-			case !called, d.Name == "define" && i == 0, d.Args[i+2].Text == "<" && token.Text == "__has_include":
-			case d.Name == "define", headerTested(d.Args[i:]) == "":
+			case !strings.HasPrefix(token.Text, "__has_include"), d.Name == "define" && i == 0:
+			case token.Text == "__has_include" && len(rest) > 2 && rest[2].Text == "<":
+			case d.Name == "define", len(rest) > 1 && rest[1].Text == "(" && headerTested(rest) == "":
 				hidden = true
 			}
 		}

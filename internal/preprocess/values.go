@@ -24,9 +24,12 @@ func (t *tree) likelyUsed() (names []string) {
 
 func reservedIn(text string) (_ []string, pastes bool) {
 	seen, names := map[string]bool{}, map[string]bool{}
+	var before [2]string
 	for token := range csource.Tokens(text) {
 		pastes = pastes || token.Text == "##"
-		if token.Kind == csource.Identifier && !seen[token.Text] {
+		pragma := before == [2]string{"OPENCL", "EXTENSION"} // which does not expand the extension's name
+		before = [2]string{before[1], token.Text}
+		if token.Kind == csource.Identifier && !pragma && !seen[token.Text] {
 			seen[token.Text] = true
 			if varies(token.Text) {
 				names[token.Text] = true
