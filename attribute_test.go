@@ -21,11 +21,22 @@ KERNEL(by_macro, __asm__ volatile(""))
 // This is apart, since a kernel that cannot be read is not wrapped if its program has local variables.
 const withLocal = "KERNEL(with_local, local int l; l = 0; barrier(CLK_LOCAL_MEM_FENCE))"
 
+func needSubGroupsOfFour(t *testing.T, d *fusec.Device) {
+	if !slices.Contains(d.Info().Extensions, "cl_intel_required_subgroup_size") || !d.Info().CPU || !strings.Contains(d.Info().Platform, "Intel") {
+		t.Skip("the device cannot be asked for sub-groups of 4")
+	}
+}
+
+func TestCasesWithASubGroupSize(t *testing.T) {
+	needSubGroupsOfFour(t, devicetest.Open(t))
+	for _, name := range []string{"size", "offset"} {
+		t.Run(name, func(t *testing.T) { runCase(t, "testdata/subgroups/"+name+".yaml", nil) })
+	}
+}
+
 // sizedLaunch returns a function that launches the kernels above, or skips the test if the device has no such sub-groups.
 func (r *rig) sizedLaunch(more string) func(name string, items int, args ...any) fusec.Command {
-	if !slices.Contains(r.device.Info().Extensions, "cl_intel_required_subgroup_size") || !r.device.Info().CPU {
-		r.Skip("the device cannot be asked for sub-groups of 4")
-	}
+	needSubGroupsOfFour(r.T, r.device)
 	program := get(r.device.Build(r.Context(), fusec.Source{Text: sizedSource + more, Options: "-cl-std=CL3.0"}))(r)
 	return func(name string, items int, args ...any) fusec.Command {
 		return fusec.Launch(get(program.Kernel(name))(r), fusec.Items(items).In(8), args...)

@@ -69,6 +69,16 @@ func TestAnOverloadThatTheDriverReplacesIsNotRead(t *testing.T) {
 	}
 }
 
+func TestHalvesAreLoadedOnADeviceWithoutHalfArithmetic(t *testing.T) {
+	const text = "#ifdef cl_khr_fp16\n#error\n#endif\nkernel void k(global half *h, global float *a) { *a = vload_half(0, h); }"
+	eachClang(t, func(t *testing.T) {
+		p, err := Compile(t.Context(), Source{Text: text, Macros: func([]string) (map[string]string, error) { return nil, nil }})
+		if err != nil || p.Kernels[0].Code.Opaque != "" {
+			t.Errorf("got %v, %v", p.Kernels, err)
+		}
+	})
+}
+
 func TestInexactBuiltinsKeepTheirNames(t *testing.T) {
 	const text = `kernel void k(global float *a, global double *b) {
 		int e; float whole;

@@ -63,8 +63,22 @@ func (c invocation) emit(ctx context.Context, src Source) (string, outline, erro
 			flags = append(flags, "-cl-no-stdinc")
 		}
 	}
-	text, err := c.run(ctx, flags...)
+	text, err := c.keepingHalf(ctx, preprocessed).run(ctx, flags...)
 	return text, o, err
+}
+
+// keepingHalf leaves cl_khr_fp16 defined, if that does not change the preprocessed text. Without that macro, clang 14
+// does not declare vload_half and its kin, which every device has.
+func (c invocation) keepingHalf(ctx context.Context, preprocessed string) invocation {
+	kept := invocation{c.Command, strings.ReplaceAll(c.input, "#undef cl_khr_fp16\n", "\n")}
+	if kept.input == c.input || !strings.Contains(preprocessed, "_half") {
+		return c
+	}
+	text, err := kept.run(ctx, "-E")
+	if err != nil || text != preprocessed {
+		return c
+	}
+	return kept
 }
 
 var (

@@ -263,11 +263,12 @@ func (g *graph) record() *fusec.Graph {
 	defer q.EndRecording()
 	for i := range among(g, "commands", 2, 3, 4, 5, 6) {
 		next := g.launch
-		if g.chance(8, "transfer") {
+		switch {
+		case g.chance(8, "transfer"):
 			next = g.transfer
-		} else if g.chance(25, "host task") {
+		case g.chance(25, "host task"):
 			next = g.hostTask
-		} else if g.chance(16, "optional output") {
+		case g.chance(16, "optional output"):
 			next = g.optionalLaunch
 		}
 		g.enqueue(next().At(fmt.Sprint("command ", i)))
