@@ -54,17 +54,34 @@ func TestLinkedKernels(t *testing.T) {
 
 func TestSourcesThatDoNotLink(t *testing.T) {
 	d := devicetest.Open(t)
-	const f = "float f(float x) { return x; }"
+	const f, overloadable = "float f(float x) { return x; }", "__attribute__((overloadable)) "
 	for want, sources := range map[string][]fusec.Source{
-		"a.cl uses f, which none":                    {{Name: "a.cl", Text: caller}, {Text: "static " + f}},
-		"source 1 uses table, which none":            {{Text: caller}, {Text: "extern constant float table[]; float f(float x) { return table[0]; }"}},
-		"f is defined in both source 1 and source 2": {{Text: caller}, {Text: f}, {Text: f}},
-		"b.cl:2":    {{Text: caller}, {Name: "b.cl", Text: "\nnonsense"}},
-		"no source": nil,
+		"a.cl uses f, which none":                             {{Name: "a.cl", Text: caller}, {Text: "static " + f}},
+		"source 1 uses table, which none":                     {{Text: caller}, {Text: "extern constant float table[]; float f(float x) { return table[0]; }"}},
+		"f is defined in both source 1 and source 2":          {{Text: caller}, {Text: f}, {Text: f}},
+		"f has one type in source 0, and another in source 1": {{Text: caller}, {Text: "float f(double x) { return x; }"}},
+		"source 0 uses f(float), which none":                  {{Text: overloadable + caller}, {Text: overloadable + "float f(int x) { return x; }"}},
+		"b.cl:2":                                              {{Text: caller}, {Name: "b.cl", Text: "\nnonsense"}},
+		"no source":                                           nil,
 	} {
 		if _, err := d.Link(t.Context(), sources...); !errors.Is(err, fusec.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q; got %v", want, err)
 		}
+	}
+}
+
+// Drivers differ on whether such a function is defined twice. By C99 it is not.
+func TestAnInlineFunctionInTwoSources(t *testing.T) {
+	const shared = "inline float one(float x) { return x + 1; }\n"
+	sources := []fusec.Source{{Text: shared + strings.Replace(caller, "= f(", "= one(0) * f(", 1)}, {Text: shared + "float f(float x) { return one(x); }"}}
+	d := devicetest.Open(t)
+	if _, err := d.Link(t.Context(), sources...); err != nil && !strings.Contains(err.Error(), "one is defined in both") {
+		t.Errorf("got %v", err)
+	}
+	described := get(fusec.OpenDescribed([]fusec.DeviceInfo{d.Info()}, ""))(t)
+	defer described.Close()
+	if k := get(described.Link(t.Context(), sources...))(t).Kernels()[0].IR(); k.Opaque != "" {
+		t.Error(k.Opaque)
 	}
 }
 

@@ -122,6 +122,9 @@ func (p *Program) load(ctx context.Context, withClang bool) (err error) {
 	case p.device.described:
 		p.declare(read)
 		return nil
+	case errors.Is(err, cl.LinkProgramFailure) && unread == nil:
+		sources, _ := p.forFrontEnd(ctx, nil) // they have just been read
+		return errors.Join(err, frontend.WhyUnlinked(ctx, sources...))
 	case err != nil:
 		return err
 	}
@@ -192,8 +195,8 @@ func (p *Program) build(added strictness, edited *translationUnit, text string) 
 	return nil, invalid("%s does not build: %w", p.name, &BuildError{Log: log, Status: refusal.Status})
 }
 
-// read has the front end read each unit, after the macros of some seals.
-func (p *Program) read(ctx context.Context, seals strict.Seals) (_ []frontend.Program, err error) {
+// forFrontEnd returns each unit as the driver sees it, after the macros of some seals.
+func (p *Program) forFrontEnd(ctx context.Context, seals strict.Seals) (_ []frontend.Source, err error) {
 	if !p.device.Info().Usual {
 		return nil, errors.New("the device is big-endian, or has 32-bit addresses")
 	}
@@ -204,6 +207,15 @@ func (p *Program) read(ctx context.Context, seals strict.Seals) (_ []frontend.Pr
 			return nil, err
 		}
 		sources[i].Overloads = p.device.askOverloads
+	}
+	return sources, nil
+}
+
+// read has the front end read those.
+func (p *Program) read(ctx context.Context, seals strict.Seals) ([]frontend.Program, error) {
+	sources, err := p.forFrontEnd(ctx, seals)
+	if err != nil {
+		return nil, err
 	}
 	if p.linked {
 		return frontend.Link(ctx, sources...)

@@ -12,23 +12,15 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
-// ErrLink marks sources in which a symbol is undefined, or defined twice.
+// ErrLink marks sources in which a symbol is undefined, defined twice, or defined otherwise than it is declared.
 var ErrLink = errors.New("the sources do not link")
 
 // Link reads sources that are compiled apart and then linked. It returns the kernels that each defines; the first
 // Program also has the variables of all.
 func Link(ctx context.Context, sources ...Source) ([]Program, error) {
-	objects := make([]*object, len(sources))
-	for i, src := range sources {
-		opts, err := options.Parse(src.Options)
-		if err != nil {
-			return nil, err
-		}
-		objects[i] = &object{source: src, options: opts}
-		objects[i].clang, err = newInvocation(ctx, src, opts)
-		if err != nil {
-			return nil, err
-		}
+	objects, err := newObjects(ctx, sources)
+	if err != nil {
+		return nil, err
 	}
 	entries := linkEntries(ctx, objects)
 	if programs := loadAll(entries); programs != nil {
@@ -43,6 +35,43 @@ func Link(ctx context.Context, sources ...Source) ([]Program, error) {
 		}
 	}
 	return programs, err
+}
+
+// WhyUnlinked returns an [ErrLink] that may explain why a driver refuses sources that [Link] takes, or nil.
+// A driver need not say why itself.
+func WhyUnlinked(ctx context.Context, sources ...Source) error {
+	objects, err := newObjects(ctx, sources)
+	for i := 0; err == nil && i < len(objects); i++ {
+		err = objects[i].compile(ctx)
+	}
+	if err != nil {
+		return nil //nolint:nilerr // it explains nothing
+	}
+	l := &linker{objects: objects, definers: map[string]*object{}}
+	if err := l.define(); err != nil {
+		return fmt.Errorf("%w; for this driver, make it static if it is inline", err)
+	}
+	return l.check(func(o *object, s *symbol) bool {
+		b, _ := demangled(s.name)
+		_, declared := o.declared.functions[b.name]
+		return b.name == "" || !declared
+	})
+}
+
+func newObjects(ctx context.Context, sources []Source) ([]*object, error) {
+	objects := make([]*object, len(sources))
+	for i, src := range sources {
+		opts, err := options.Parse(src.Options)
+		if err != nil {
+			return nil, err
+		}
+		objects[i] = &object{source: src, options: opts}
+		objects[i].clang, err = newInvocation(ctx, src, opts)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
 }
 
 // linkEntries returns the place of each source's Program, which depends on all; or nil if there is to be none.

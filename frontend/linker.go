@@ -97,19 +97,55 @@ func (l *linker) resolve(ctx context.Context) error {
 			return err
 		}
 	}
+	return l.check(mayBeTheDrivers)
+}
+
+// check fails for a symbol that is used and has no definition that suits it, unless it may be a built-in.
+func (l *linker) check(builtIn func(*object, *symbol) bool) error {
 	for _, o := range l.objects {
 		for _, s := range o.symbols {
-			if !s.defined && l.definers[s.name] == nil && !mayBeTheDrivers(s) {
-				return fmt.Errorf("%w: %s uses %s, which none of them defines", ErrLink, o.source.Name, s.name)
+			switch definer := l.definers[s.name]; {
+			case s.defined:
+			case definer == nil && !builtIn(o, s):
+				return fmt.Errorf("%w: %s uses %s, which none of them defines", ErrLink, o.source.Name, demangle.Filter(s.name))
+			case definer != nil && s.signature() != definer.symbol(s.name).signature():
+				return fmt.Errorf("%w: %s has one type in %s, and another in %s", ErrLink, demangle.Filter(s.name), o.source.Name, definer.source.Name)
 			}
 		}
 	}
 	return nil
 }
 
-// mayBeTheDrivers reports whether a symbol that no source defines may be a built-in.
-func mayBeTheDrivers(s *symbol) bool {
+func mayBeTheDrivers(_ *object, s *symbol) bool {
 	return strings.HasPrefix(s.name, "_") || strings.HasPrefix(s.name, "llvm.") || s.name == "printf" || libraryFunction.MatchString(s.name)
+}
+
+var (
+	// A name may look like a type, and an attribute may have a comma, or a type, in its parentheses.
+	notOfType = regexp.MustCompile(`[%@](?:"[^"]*"|[-\w$.]+)|\b(?:byval|sret|captures|range|nofpclass|target)\([^()]*\)`)
+	typeWord  = regexp.MustCompile(`\b(?:void|half|float|double|i\d+|\d+ x)\b`)
+	space     = regexp.MustCompile(`addrspace\(\d+\)`)
+)
+
+// signature returns what must be the same in each declaration of a symbol: a variable's address space, or the types
+// of a function's result and parameters. Of a pointer, only its address space counts.
+func (s *symbol) signature() string {
+	header, _, _ := strings.Cut(s.text, "\n")
+	if !s.function {
+		return space.FindString(header)
+	}
+	result, rest, _ := strings.Cut(header, "@")
+	_, params, _ := strings.Cut(notOfType.ReplaceAllString("@"+rest, ""), "(")
+	var types []string
+	for _, text := range append(strings.Split(enclosed(params), ","), notOfType.ReplaceAllString(result, "")) {
+		if strings.Contains(text, "*") || slices.Contains(strings.Fields(text), "ptr") {
+			spaces := append([]string{""}, space.FindAllString(text, -1)...)
+			types = append(types, "*"+spaces[len(spaces)-1])
+		} else {
+			types = append(types, strings.Join(typeWord.FindAllString(text, -1), " "))
+		}
+	}
+	return strings.Join(types, ",")
 }
 
 func (l *linker) define() error {

@@ -12,6 +12,7 @@ type Status int32
 const (
 	DeviceNotFound            Status = -1
 	BuildProgramFailure       Status = -11
+	LinkProgramFailure        Status = -17
 	KernelArgInfoNotAvailable Status = -19
 	InvalidBuildOptions       Status = -43
 	PlatformNotFound          Status = -1001
