@@ -30,7 +30,7 @@ func (d *Device) NewGraph() *Graph { return &Graph{device: d, scratch: map[*allo
 // A Node is a command in a graph.
 type Node struct {
 	graph         *Graph
-	command       *Command
+	command       sharedCommand
 	index         int
 	before, after []*Node // those that it waits for, and those that wait for it
 }
@@ -43,7 +43,7 @@ func (n *Node) Kind() Kind { return n.command.kind }
 
 func (n *Node) String() string { return n.command.label() }
 
-func (n *Node) fault(err error) error { return item{Command: n.command, id: n.index}.fault(err) }
+func (n *Node) fault(err error) error { return item{sharedCommand: n.command, id: n.index}.fault(err) }
 
 // list returns some of the graph's nodes, each once and in the order in which they were added.
 func (g *Graph) list(from *[]*Node, keep func(*Node) bool) []*Node {
@@ -153,7 +153,7 @@ func (g *Graph) add(c Command, after []*Node, isBarrier bool) (*Node, error) {
 	if err := g.has(after...); err != nil {
 		return nil, c.fault(err)
 	}
-	n := &Node{graph: g, command: g.shared(c), index: len(g.nodes)}
+	n := &Node{graph: g, command: g.share(c), index: len(g.nodes)}
 	n.waitFor(after)
 	n.waitFor(g.order.admit(n, isBarrier || c.kind == FenceKind))
 	g.nodes = append(g.nodes, n)

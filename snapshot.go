@@ -67,18 +67,18 @@ func (v *version) snapshot() *snapshot {
 
 // irNodes returns a node for each item. Those of one command share their label and their arguments.
 func (v *version) irNodes(all []*ir.Buffer, buffers map[*allocation]*ir.Buffer) []*ir.Node {
-	nodes, made, labels := make([]*ir.Node, len(v.items)), map[*Command]*ir.Node{}, map[[2]string]string{}
+	nodes, made, labels := make([]*ir.Node, len(v.items)), map[sharedCommand]*ir.Node{}, map[[2]string]string{}
 	for i, it := range v.items {
 		n, name := new(it.node), [2]string{it.what, it.where}
 		if labels[name] == "" {
 			labels[name] = it.label()
 		}
 		nodes[i], n.Label, n.Commands = n, labels[name], []int{i}
-		if like := made[it.Command]; like != nil {
+		if like := made[it.sharedCommand]; like != nil {
 			n.Args = like.Args
 			continue
 		}
-		made[it.Command], n.Args = n, make([]ir.Arg, len(n.Args))
+		made[it.sharedCommand], n.Args = n, make([]ir.Arg, len(n.Args))
 		for j := range n.Args {
 			arg, a := v.argument(it, j)
 			n.Args[j], n.Args[j].Buffer = arg, buffers[a]

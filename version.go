@@ -15,13 +15,10 @@ import (
 
 // An item is a command with its edges. It does the work of the graph's node id, or part of that.
 type item struct {
-	*Command // which others may share
-	id       int
-	after    []int
+	sharedCommand
+	id    int
+	after []int
 }
-
-// unshare lets the command be changed.
-func (it *item) unshare() { it.Command = new(*it.Command) }
 
 func (it item) fault(err error) error {
 	return &NodeError{Node: it.id, Place: it.where, What: it.what, Err: err}
@@ -75,7 +72,7 @@ func newVersion(d *Device, nodes []item, scratch map[*allocation][][2]int64, set
 	v.expand(nodes, -1, nil)
 	for _, id := range set.observed {
 		signal := Command{node: ir.Node{Kind: ir.SignalNode}, what: "event", where: nodes[id].where}
-		v.items = append(v.items, item{&signal, id, []int{id}})
+		v.items = append(v.items, item{sharedCommand{Command: &signal}, id, []int{id}})
 	}
 	var shape []byte
 	digest := sha256.New()
@@ -103,7 +100,7 @@ func newVersion(d *Device, nodes []item, scratch map[*allocation][][2]int64, set
 			case a.Buffer != nil:
 				shape = fmt.Appendf(shape, " %d %d+%d", a.Kind, number(it.allocationOf(a)), a.Offset)
 			default:
-				shape = fmt.Appendf(shape, " %d %x %d", a.Kind, a.Bytes, a.Size)
+				shape = fmt.Appendf(shape, " %d %x %d", a.Kind, it.arg(i).Bytes, a.Size)
 			}
 		}
 		if it.kind == AllocKind || it.kind == FreeKind {
@@ -130,7 +127,7 @@ func (v *version) expand(nodes []item, id int, after []int) (places []int) {
 	for _, at := range places {
 		it := v.items[at]
 		before := func(c Command) {
-			v.items = append(v.items, item{&c, it.id, it.after})
+			v.items = append(v.items, item{sharedCommand{Command: &c}, it.id, it.after})
 			it.after = append(slices.Clip(it.after), len(v.items)-1)
 		}
 		if len(it.events) > 0 {
@@ -158,7 +155,7 @@ func (it *item) steadyLoads(before func(Command)) {
 			kind: CopyKind, what: "load", where: it.where, allocations: []*allocation{aside, from},
 		})
 		it.unshare()
-		it.node.Args, it.allocations = slices.Clone(it.node.Args), append(slices.Clip(it.allocations), aside)
+		it.allocations = append(slices.Clip(it.allocations), aside)
 		it.node.Args[i].Buffer, it.node.Args[i].Offset = aside.buffer, 0
 	}
 }
@@ -209,7 +206,7 @@ func (v *version) slotFor(it item, i int) int {
 // argument returns an argument of an item as it is now, and the allocation that it points into.
 func (v *version) argument(it item, i int) (ir.Arg, *allocation) {
 	if it.dynamics[i] == nil {
-		return it.node.Args[i], it.allocationOf(it.node.Args[i])
+		return it.arg(i), it.allocationOf(it.node.Args[i])
 	}
 	n := v.slotOf[it.slotKey(i)]
 	s := v.slots[n]
@@ -241,7 +238,7 @@ func loneVersion(d *Device, c Command) (*version, error) {
 		}
 		c.kind, c.allocations = EmptyKind, nil
 	}
-	v := newVersion(d, []item{{Command: &c, id: -1}}, nil, settings{})
+	v := newVersion(d, []item{{sharedCommand: sharedCommand{Command: &c}, id: -1}}, nil, settings{})
 	v.prepare()
 	var err error
 	v.lifetime, err = v.lifetimes()

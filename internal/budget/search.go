@@ -11,6 +11,7 @@ const (
 	mostSearchSteps, leastSearchSteps = 400_000_000, 5_000_000
 	launchSteps                       = 2_000_000
 	commandSearchSteps                = 1000
+	repaidSteps                       = 30_000
 	// valueSteps is what it costs to make, simplify and analyse one operation of a kernel.
 	valueSteps = 400
 )
@@ -36,6 +37,9 @@ func (b *Budget) MaySearch(name string) bool {
 	b.deny(name)
 	return false
 }
+
+// Repay notes that a launch has joined a long group, which makes up for the search that began that group.
+func (b *Budget) Repay() { b.search.reserve += repaidSteps }
 
 // Searched charges for a search that began when Used was at start.
 func (b *Budget) Searched(name string, start int64) {

@@ -18,6 +18,8 @@ import (
 
 const (
 	tallest = 32
+	// sampledRows is about how many rows are made in choosing a height.
+	sampledRows = 4
 	// The code of one tile: more takes long to build, and measured slower, as it outgrows the instruction cache.
 	gpuTileLimit, cpuTileLimit = 2400, 1500
 	// A core fetches this many rows side by side at its full rate, or fewer if they are a multiple of a page
@@ -74,7 +76,9 @@ func tiles(k *ir.Kernel, r ir.Range, ctx *pass.Context) (o option, ok bool) {
 			if 2*t.layers <= min(inside.size[2], ctx.Choice.Layers) {
 				continue
 			}
-			if time, rows := t.bestHeight(work(k, r, ctx), ctx); time < o.time*0.97 {
+			time, rows := t.bestHeight(work(k, r, ctx), ctx)
+			ctx.Budget.Count(cost.Code(inner.Body) * int(t.lanes*t.layers) * sampledRows)
+			if time < o.time*0.97 {
 				chosen := t
 				chosen.rows = rows
 				o, ok = option{time, func() (*ir.Kernel, ir.Range) { return chosen.build(ctx.Target) }}, true

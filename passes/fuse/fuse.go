@@ -228,6 +228,9 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 				f.Budget.Count(laterCopies * (large.needs.code + small.needs.code))
 				f.Budget.Searched(names[0], start)
 			}
+			if len(large.members) >= siblingWindow {
+				f.Budget.Repay()
+			}
 			p.absorb(q)
 			p.barriers = p.barriers || barrier
 			large.unshare()
