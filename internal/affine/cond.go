@@ -185,3 +185,15 @@ func (c *Cond) Narrow(a *Atom) Interval {
 	}
 	return in
 }
+
+// Bounds returns an interval that holds f wherever c does, going by [Cond.Narrow].
+func (c *Cond) Bounds(f Form) Interval {
+	if !f.Valid() {
+		return Everything
+	}
+	in := Interval{f.Const, f.Const}
+	for _, t := range f.Terms {
+		in = in.addTimes(t.Times, c.Narrow(t.Atom))
+	}
+	return in
+}

@@ -21,7 +21,8 @@ type Access struct {
 
 	analysis *Analysis
 	modular  affine.Form
-	stride   int64 // of Offset
+	stride   int64           // of Offset
+	guarded  affine.Interval // Bytes, less what the plainest parts of When rule out
 	rough    *Access
 	shape    unique.Handle[string]
 }
@@ -54,7 +55,8 @@ func (a *Analysis) Accesses() []*Access {
 func (a *Analysis) Access(v *ir.Value) *Access {
 	x := &Access{Value: v, Offset: a.Signed(v.Args[0]), Size: v.Accessed().Size(), When: a.When(v), analysis: a}
 	x.modular, x.Bytes = a.Form(v.Args[0]), x.Offset.Bounds()
-	x.stride = x.Offset.Stride()
+	x.stride, x.guarded = x.Offset.Stride(), x.Bytes.Meet(x.When.Bounds(x.Offset))
+	x.guarded.Hi = min(x.guarded.Hi+x.Size-1, affine.Inf)
 	x.Bytes.Hi = min(x.Bytes.Hi+x.Size-1, affine.Inf)
 	return x
 }
@@ -106,7 +108,7 @@ func overlap(s *affine.Space, x affine.Form, xSize int64, y affine.Form, ySize i
 
 // disjoint is the quick test: the accesses lie apart, or in different columns, as a[8*i] and a[8*j+1] do.
 func disjoint(x, y *Access) bool {
-	if x.Bytes.Hi < y.Bytes.Lo || y.Bytes.Hi < x.Bytes.Lo {
+	if x.guarded.Hi < y.guarded.Lo || y.guarded.Hi < x.guarded.Lo {
 		return true
 	}
 	pitch := omega.GCD(x.stride, y.stride)

@@ -202,12 +202,12 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 	if f.failures[names]++; !f.Always && f.failures[names] > patience && f.failures[names]%patience != 0 {
 		list = list[:min(len(list), 1)]
 	}
-	if len(list) > 1 && !f.Budget.MaySearch(names[0]) {
-		first := list[0]
-		list = slices.DeleteFunc(list, func(l layout) bool { return l != first && l != large.layout })
-	}
 	start := f.Budget.Used
 	for _, l := range list {
+		further := l != list[0] && l != large.layout
+		if further && !f.Budget.MaySearch(names[0]) {
+			continue
+		}
 		loses := pays(l)
 		if loses != nil && no != nil { // which is quicker to ask
 			continue
@@ -224,7 +224,7 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 		why = cmp.Or(why, loses)
 		if no = cmp.Or(no, why); why == nil {
 			delete(f.failures, names)
-			if l != list[0] && l != large.layout && f.Budget.Used > start {
+			if further && f.Budget.Used > start {
 				f.Budget.Count(laterCopies * (large.needs.code + small.needs.code))
 				f.Budget.Searched(names[0], start)
 			}
