@@ -125,3 +125,28 @@ func TestAKernelWithManyBranchesFuses(t *testing.T) {
 		})
 	}
 }
+
+func TestALoopWithAMovingSourceRunsOutOfSearch(t *testing.T) {
+	const source = `kernel void diffuse(global const float *a, global float *b) { int i = get_global_id(0);
+			b[i] = a[max(i - 1, 0)] * 0.25f + a[i] * 0.5f + a[min(i + 1, 4095)] * 0.25f; }
+		kernel void poke(global float *b, int t) { if (get_global_id(0) == t) b[t] += 1; }`
+	loop := func(steps int) *recorder {
+		r := record(t, source)
+		for i := range steps {
+			r.launch("diffuse", 4096, 0, fmt.Sprint("a", i%2), fmt.Sprint("a", 1-i%2))
+			r.launch("poke", 4096, 0, fmt.Sprint("a", 1-i%2), i)
+		}
+		return r
+	}
+	if o, _, _ := loop(4).counted(); o.ranOut() || o.Launches > 4 {
+		t.Errorf("a short loop gave %+v", o.Report)
+	}
+	long := loop(300)
+	o, text, steps := long.counted()
+	if !o.ranOut() || steps > 200e6 {
+		t.Errorf("a long loop took %d steps, for %d launches", steps, o.Launches)
+	}
+	if _, other, more := long.counted(); other != text || more != steps {
+		t.Errorf("a second run took %d steps for %d, or gave another plan", more, steps)
+	}
+}

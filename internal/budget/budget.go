@@ -35,12 +35,13 @@ type Budget struct {
 	search        search
 }
 
-// Renew starts a pass over a graph that was recorded with a number of commands, of which some are distinct launches.
-func (b *Budget) Renew(commands, distinct int) {
+// Renew starts a pass over a graph that was recorded with a number of commands. Variants is the most distinct
+// launches that kernels of one name have.
+func (b *Budget) Renew(commands, variants int) {
 	b.period++
 	b.reserve = reserveSteps + commandSteps*int64(commands)
 	b.most, b.drawn, b.short = b.reserve/2, map[string]int64{}, nil
-	b.search = newSearch(commands, distinct)
+	b.search = newSearch(commands, variants)
 }
 
 // Short returns the names of the kernels that ran out of steps in this pass, in the order in which they did.

@@ -6,12 +6,11 @@ package budget
 
 const (
 	nameSteps = 1_000_000
-	// The reserve is large for a graph with few distinct launches, such as a solver's. Each distinct one has to be
-	// compiled whatever the search finds, and takes its cost out of the reserve.
-	mostSearchSteps, leastSearchSteps = 400_000_000, 5_000_000
-	launchSteps                       = 2_000_000
-	commandSearchSteps                = 1000
-	repaidSteps                       = 30_000
+	// The reserve is whole while no kernel has more variants than the levels of a hierarchy give it. Past that
+	// they are the steps of a loop, which are many and gain little each, and it shrinks in proportion.
+	searchSteps, fewVariants = 600_000_000, 16
+	commandSearchSteps       = 250
+	repaidSteps              = 30_000
 	// valueSteps is what it costs to make, simplify and analyse one operation of a kernel.
 	valueSteps = 400
 )
@@ -21,8 +20,8 @@ type search struct {
 	taken   map[string]int64
 }
 
-func newSearch(commands, distinct int) search {
-	reserve := max(mostSearchSteps-launchSteps*int64(distinct), leastSearchSteps)
+func newSearch(commands, variants int) search {
+	reserve := searchSteps * fewVariants / int64(max(variants, fewVariants))
 	return search{reserve: reserve + commandSearchSteps*int64(commands), taken: map[string]int64{}}
 }
 

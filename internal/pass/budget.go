@@ -8,11 +8,15 @@ import (
 
 // RenewBudget starts a pass over a graph that was recorded with a number of commands.
 func (c *Context) RenewBudget(g *ir.Graph, commands int) {
-	distinct := map[launch]bool{}
+	seen, variants, most := map[launch]bool{}, map[string]int{}, 0
 	for _, n := range g.Nodes {
-		distinct[launch{n.Kernel, n.Range}] = true
+		if key := (launch{n.Kernel, n.Range}); n.Kernel != nil && !seen[key] {
+			seen[key] = true
+			variants[n.Kernel.Name]++
+			most = max(most, variants[n.Kernel.Name])
+		}
 	}
-	c.Budget.Renew(commands, len(distinct))
+	c.Budget.Renew(commands, most)
 }
 
 // RemarkOnBudget says, once for each name, which kernels ran out of steps in the pass that has just ended.

@@ -1,8 +1,8 @@
 package pass
 
 import (
-	"slices"
 	"math/bits"
+	"slices"
 
 	"github.com/fusec/fusec/ir"
 )

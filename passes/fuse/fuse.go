@@ -169,6 +169,7 @@ func (f *fuser) note(key pair, no *refusal) *refusal {
 func (f *fuser) absorb(large, small *group) {
 	f.absorbNeeds(&large.needs, &small.needs)
 	large.load.absorb(small.load)
+	large.repeats = large.repeats && small.repeats
 	if large.members = append(large.members, small.members...); small.hasMath {
 		large.math, large.hasMath = small.math, true
 	}
@@ -192,6 +193,12 @@ func (f *fuser) compatible(large, small *group) *refusal {
 // After this many pairs of kernels of the same names have found no layout, most are tried with their first only.
 const patience = 32
 
+// copies reports whether a merge would make a new copy of code that the steps of a loop now share, for the sake of a
+// smaller kernel whose range is its own, as a moving point source's is.
+func copies(shared, single *group) bool {
+	return shared.repeats && !single.repeats && single.needs.code < shared.needs.code && !slices.Contains(shared.geometries, single.geometries[0])
+}
+
 // laterCopies is about how often the code of a new fused kernel is copied and analysed on its way to the driver.
 const laterCopies = 8
 
@@ -202,9 +209,12 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 	if f.failures[names]++; !f.Always && f.failures[names] > patience && f.failures[names]%patience != 0 {
 		list = list[:min(len(list), 1)]
 	}
-	start := f.Budget.Used
+	start, copied := f.Budget.Used, copies(large, small) || copies(small, large)
+	if copied && !f.Budget.MaySearch(names[0]) {
+		return refuse("budget", "each step of the loop would have a fused kernel of its own, and the steps for making those are spent")
+	}
 	for _, l := range list {
-		further := l != list[0] && l != large.layout
+		further := copied || l != list[0] && l != large.layout
 		if further && !f.Budget.MaySearch(names[0]) {
 			continue
 		}

@@ -51,6 +51,8 @@ type totals struct {
 	// math is the floating-point options of the members; copies and fills go with any.
 	math    string
 	hasMath bool
+	// repeats is set if the graph has an equal of each member.
+	repeats bool
 }
 
 type judged struct {
@@ -86,6 +88,8 @@ func (f *fuser) member(n *ir.Node, index int) *member {
 	}
 	if f.forms[key] == nil {
 		f.forms[key] = f.newForm(n, key)
+	} else {
+		f.forms[key].alone.repeats = true
 	}
 	m.form = f.forms[key]
 	return m

@@ -24,6 +24,8 @@ const (
 	// In a loop whose steps each have a kernel of their own, each trial is new work. After this many in a row
 	// have come to nothing for kernels of one name, few more are made.
 	patience = 8
+	// costlyTries is how often one consumer may meet new producers, once the budget for search is spent.
+	costlyTries = 1
 	// margin is how much faster a trial must seem, for the model to be believed.
 	margin = 1.03
 	// Even under Always, a trial may not seem more than this many times slower: a product of matrices inside
@@ -37,7 +39,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		return nil
 	}
 	l, into := newList(g, ctx), map[*ir.Node]*ir.Node{}
-	tried, succeeded, failures := map[*ir.Kernel]bool{}, map[*ir.Kernel]bool{}, map[string]int{}
+	tried, failures := map[*ir.Kernel]bool{}, map[string]int{}
+	succeeded, costly := map[*ir.Kernel]bool{}, map[*ir.Kernel]int{}
 	for at, n := range slices.Backward(g.Nodes) {
 		if !pass.Specialized(n) {
 			continue
@@ -49,14 +52,23 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 			}
 			tried[n.Kernel] = true
 		}
-		if !succeeded[n.Kernel] && !ctx.Budget.MaySearch(name) {
+		// A consumer that took in its producers before is likely to find all its answers known, as in a loop.
+		known := succeeded[n.Kernel] && costly[n.Kernel] <= costlyTries
+		if !known && !ctx.Budget.MaySearch(name) {
 			continue
 		}
-		start := ctx.Budget.Used
-		t, node := l.best(at)
+		start, charged := ctx.Budget.Used, ctx.Budget.Used
+		t, node := l.best(at, func() bool {
+			ctx.Budget.Searched(name, charged)
+			charged = ctx.Budget.Used
+			return known || ctx.Budget.MaySearch(name)
+		})
+		ctx.Budget.Searched(name, charged)
+		if ctx.Budget.Used > start {
+			costly[n.Kernel]++
+		}
 		succeeded[n.Kernel] = t != nil
 		if t == nil {
-			ctx.Budget.Searched(name, start)
 			continue
 		}
 		t.commit(node, into)
@@ -77,13 +89,14 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 }
 
 // best returns the best trial for the consumer at a place, and the node that it would launch.
-func (l *list) best(at int) (chosen *trial, node *ir.Node) {
+// It asks mayGoOn before each producer.
+func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) {
 	consumer := l.nodes[at]
 	t := &trial{l, at, consumer, map[int]*ir.Node{}}
 	why := map[int]*refusal{}
 	var apart, saved float64
 	for place, tries := t.next(at), 0; place >= 0 && l.together(place, at) && tries < maxDepth; place, tries = t.next(place), tries+1 {
-		if len(t.taken) == l.Fusions || len(t.taken) == cmp.Or(l.Choice.Depth, maxDepth) {
+		if len(t.taken) == l.Fusions || len(t.taken) == cmp.Or(l.Choice.Depth, maxDepth) || !mayGoOn() {
 			break
 		}
 		u, no := t.take(place)
