@@ -69,12 +69,11 @@ var (
 		ir.OpEq: "==", ir.OpLtS: "<", ir.OpLtU: "<",
 		ir.OpFAdd: "+", ir.OpFSub: "-", ir.OpFMul: "*", ir.OpFDiv: "/", ir.OpFEq: "==", ir.OpFLt: "<", ir.OpFLe: "<=",
 	}
-	signedOps = []ir.Op{ir.OpShrS, ir.OpDivS, ir.OpRemS, ir.OpLtS, ir.OpMinS, ir.OpMaxS, ir.OpSExt, ir.OpSToF}
 )
 
 func (g *generator) expression(v *ir.Value) string {
 	arg := func(i int) string {
-		if slices.Contains(signedOps, v.Op) {
+		if v.Op.Signed() {
 			return g.signed(v.Args[i])
 		}
 		return g.operand(v.Args[i])
@@ -139,13 +138,13 @@ func (g *generator) binary(v *ir.Value, x, y string) string {
 		operator += operator
 	case v.Op == ir.OpAdd && right.Op == ir.OpConst && right.Int < 0 && right.Int > -1<<20:
 		operator, y = "-", fmt.Sprint(-right.Int)
-	case narrow && v.Op >= ir.OpShl && v.Op <= ir.OpShrS:
+	case narrow && v.Op.IsShift():
 		y = fmt.Sprintf("(%s & %d)", y, t.Bits()-1)
 	case narrow && v.Op == ir.OpMul:
 		x = "(uint)" + x
 	}
 	text := x + " " + operator + " " + y
-	if t.IsInt() && slices.Contains(signedOps, v.Op) {
+	if t.IsInt() && v.Op.Signed() {
 		return g.cast(t, "("+text+")")
 	}
 	return g.narrowed(t, text)

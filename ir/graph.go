@@ -52,29 +52,6 @@ var scopeNames = []string{"none", "item", "group"}
 
 func (s Scope) String() string { return nameOf(scopeNames, int(s)) }
 
-// A Kind is the kind of a node.
-type Kind uint8
-
-// The kinds of node. Empty and barrier nodes do nothing but carry edges; a fence also keeps what is
-// before it from fusing with what is after it. A host node runs a function on the host, which may use the
-// buffers in its Args. A wait node ends when something outside the graph does, and a signal node tells
-// the outside that all before it has ended.
-const (
-	KernelNode Kind = iota
-	CopyNode
-	FillNode
-	BarrierNode
-	EmptyNode
-	FenceNode
-	HostNode
-	WaitNode
-	SignalNode
-)
-
-var kindNames = []string{"kernel", "copy", "fill", "barrier", "empty", "fence", "host", "wait", "signal"}
-
-func (k Kind) String() string { return nameOf(kindNames, int(k)) }
-
 // A Node is a command.
 type Node struct {
 	Kind Kind
@@ -102,7 +79,7 @@ type Node struct {
 }
 
 // Works reports whether the node is a kernel, a copy or a fill.
-func (n *Node) Works() bool { return n.Kind <= FillNode }
+func (n *Node) Works() bool { return n.Kind.Works() }
 
 // Launches reports whether the node has anything to enqueue.
 func (n *Node) Launches() bool { return n.Size > 0 || n.Kind == KernelNode && n.Range.Items() > 0 }

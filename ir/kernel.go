@@ -132,7 +132,7 @@ func (v *Value) HasEffect() bool {
 	if v.Op == OpLoop {
 		return slices.ContainsFunc(v.Body, (*Value).HasEffect)
 	}
-	return v.Volatile || v.Op >= OpStore && v.Op <= OpPrint
+	return v.Volatile || v.Op.has(effect)
 }
 
 // Walk yields the values of body in order, each loop before what it holds.

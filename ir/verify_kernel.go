@@ -66,10 +66,10 @@ func (c *checker) body(body []*Value, loop *Value) error {
 }
 
 func (c *checker) operands(v, loop *Value) error {
-	if v.Op >= opCount || !v.Type.valid() || slices.Contains(v.Args, nil) {
+	if !v.Op.valid() || !v.Type.valid() || slices.Contains(v.Args, nil) {
 		return errors.New("its operation, type or an operand is not valid")
 	}
-	if want := ops[v.Op].args; want >= 0 && len(v.Args) != want {
+	if want := ops[v.Op].args; want != variadic && len(v.Args) != want {
 		return fmt.Errorf("it has %d operands, not %d", len(v.Args), want)
 	}
 	if v.Guard != nil && (!v.Op.Guarded() || !c.visible[v.Guard] || v.Guard.Type != Bool) {

@@ -152,19 +152,19 @@ var plain = []string{
 func Weight(v *ir.Value, target ir.Target) float64 {
 	weight := 1.0
 	switch op := v.Op; {
-	case op <= ir.OpWorkDim, op == ir.OpPart, op == ir.OpPack, op == ir.OpNot, op == ir.OpTrunc, op >= ir.OpLoop, op.IsAccess():
+	case op.IsLeaf(), op == ir.OpPart, op == ir.OpPack, op == ir.OpNot, op == ir.OpTrunc, op.IsControl(), op.IsAccess():
 		return 0
 	case op == ir.OpAdd && v.Args[1].Op == ir.OpConst:
 		return 0.25 // most are part of an address
 	case op == ir.OpBarrier, op == ir.OpCollective:
 		return 16
-	case op >= ir.OpDivS && op <= ir.OpRemU:
+	case op.IsDivision():
 		if weight = 30; v.Args[1].Op == ir.OpConst {
 			weight = 4
 		}
 	case op == ir.OpFDiv:
 		weight = 8
-	case op >= ir.OpFConv && op <= ir.OpFToU:
+	case op.IsFloatConversion():
 		weight = 4
 	case op == ir.OpCall:
 		weight = callWeight(v.Callee(), target) * float64(v.Type.Lanes())

@@ -34,7 +34,7 @@ func Eval(v *ir.Value, x, y int64) (int64, bool) {
 		return 0, false
 	}
 	ux, uy, count := Unsigned(t, x), Unsigned(t, y), uint(y)%uint(t.Bits())
-	if v.Op >= ir.OpDivS && v.Op <= ir.OpRemU && y == 0 {
+	if v.Op.IsDivision() && y == 0 {
 		return 0, false
 	}
 	var r int64

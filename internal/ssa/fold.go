@@ -37,7 +37,8 @@ func (b *Builder) fold(v *ir.Value) *ir.Value {
 		return b.connect(v)
 	case ir.OpTrunc, ir.OpZExt, ir.OpSExt:
 		return b.foldResize(v.Op, v.Type, x)
-	case ir.OpAdd, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpEq, ir.OpMinS, ir.OpMaxS, ir.OpMinU, ir.OpMaxU:
+	}
+	if v.Op.Commutative() {
 		if x.Type == ir.Bool {
 			return b.connect(v)
 		}

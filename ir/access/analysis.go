@@ -213,7 +213,7 @@ func (a *Analysis) derive(v *ir.Value) (affine.Form, bool) {
 		return a.induction(v)
 	case op == ir.OpCall:
 		return a.call(v)
-	case op >= ir.OpAdd && op <= ir.OpMaxU, op >= ir.OpDivS && op <= ir.OpRemU:
+	case op.IsArithmetic():
 		return a.arithmetic(v, v.Args[0], v.Args[1])
 	}
 	return affine.Form{}, false

@@ -32,7 +32,7 @@ func newList(g *ir.Graph, ctx *pass.Context) *list {
 	}
 	walls := 0
 	for i, n := range g.Nodes {
-		if n.Kind >= ir.FenceNode || roams(n) {
+		if n.Kind.Separates() || roams(n) {
 			walls++
 		}
 		l.walls = append(l.walls, walls)

@@ -79,7 +79,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	}
 	for _, n := range g.Nodes {
 		for _, before := range n.After {
-			if n.Kind >= ir.HostNode && into[before] != nil { // it may tell the outside that the inputs are free
+			if n.Kind.External() && into[before] != nil { // it may tell the outside that the inputs are free
 				n.After = append(n.After, into[before])
 			}
 		}

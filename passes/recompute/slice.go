@@ -117,7 +117,7 @@ func sliceOf(k *ir.Kernel, store *ir.Value, order map[*ir.Value]int, movable map
 			continue
 		}
 		for v := range ir.Walk(k.Body[i : i+1]) {
-			if v.Op == ir.OpAddr || !v.Op.Pure() && v.Op < ir.OpLoop && !movable[v] {
+			if v.Op == ir.OpAddr || !v.Op.Pure() && !v.Op.IsControl() && !movable[v] {
 				return nil, false
 			}
 			need(v.Args...)

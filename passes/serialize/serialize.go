@@ -143,7 +143,7 @@ func (p *plan) spread() {
 		for _, v := range body {
 			inner := v.Op == ir.OpLoop && !p.outer[v]
 			follows := p.varying[v.Guard] || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return p.varying[a] })
-			if !p.varying[v] && (inner || follows || ragged && v.Op >= ir.OpDivS) {
+			if !p.varying[v] && (inner || follows || ragged && !v.Op.Speculatable()) {
 				p.varying[v], changed = true, true
 			}
 			changed = visit(v.Body, ragged || p.varying[v]) || changed
@@ -189,7 +189,7 @@ func (p *plan) isCheap(v *ir.Value) bool {
 	if v.Op == ir.OpPhi {
 		return access.IsCounter(v) && !p.varying[p.owner[v]] && (!p.varying[v.Args[0]] || p.cheap[v.Args[0]])
 	}
-	plain := v.Op < ir.OpFAdd || v.Op.Pure() && v.Op.Guarded() && ssa.SafeDivisor(v.Args[1])
+	plain := v.Op.IsLeaf() || v.Op.IsInteger() && (!v.Op.IsDivision() || ssa.SafeDivisor(v.Args[1]))
 	if v.Op == ir.OpLoad {
 		step, known := p.analysis.Step(p.analysis.Signed(v.Args[0]))
 		plain = !p.written[v.Mem] && known && step == v.Type.Size() && p.owner[v] == nil
