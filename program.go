@@ -15,10 +15,10 @@ import (
 	"github.com/fusec/fusec/frontend"
 	"github.com/fusec/fusec/internal/cl"
 	"github.com/fusec/fusec/internal/csource"
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/progress"
-	"github.com/fusec/fusec/internal/strict"
 	"github.com/fusec/fusec/internal/suggest"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
@@ -196,7 +196,7 @@ func (p *Program) build(added strictness, edited *translationUnit, text string) 
 }
 
 // forFrontEnd returns each unit as the driver sees it, after the macros of some seals.
-func (p *Program) forFrontEnd(ctx context.Context, seals strict.Seals) (_ []frontend.Source, err error) {
+func (p *Program) forFrontEnd(ctx context.Context, seals numerics.Seals) (_ []frontend.Source, err error) {
 	if !p.device.Info().Usual {
 		return nil, errors.New("the device is big-endian, or has 32-bit addresses")
 	}
@@ -212,7 +212,7 @@ func (p *Program) forFrontEnd(ctx context.Context, seals strict.Seals) (_ []fron
 }
 
 // read has the front end read those.
-func (p *Program) read(ctx context.Context, seals strict.Seals) ([]frontend.Program, error) {
+func (p *Program) read(ctx context.Context, seals numerics.Seals) ([]frontend.Program, error) {
 	sources, err := p.forFrontEnd(ctx, seals)
 	if err != nil {
 		return nil, err

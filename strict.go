@@ -9,7 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/frontend"
-	"github.com/fusec/fusec/internal/strict"
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -22,11 +22,11 @@ func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
 	s.strictness = map[int]strictness{}
 	unsealed := map[int]bool{}
 	for id, p := range s.programs {
-		added := strictness{strict.Pragmas(target), strict.Options(target)}
-		if added.prelude != strict.Pragma && !p.buildsWith(added) {
-			added.prelude = strict.Pragma
+		added := strictness{numerics.StrictPragmas(target), numerics.StrictOptions(target)}
+		if added.prelude != numerics.Pragma && !p.buildsWith(added) {
+			added.prelude = numerics.Pragma
 		}
-		seals := strict.Needed(target, lo.Map(p.kernels, func(k *Kernel, _ int) *ir.Kernel { return k.code })...)
+		seals := numerics.NeededSeals(target, lo.Map(p.kernels, func(k *Kernel, _ int) *ir.Kernel { return k.code })...)
 		if seals != nil && p.variables == nil {
 			if unsealed[id] = !p.takes(ctx, target, seals); !unsealed[id] {
 				added.prelude, added.options = added.prelude+seals.Prelude(), added.options+" -w" // it may have -Werror
@@ -36,7 +36,7 @@ func (s *snapshot) makeStrict(ctx context.Context, target ir.Target) error {
 	}
 	for _, n := range s.graph.Nodes {
 		if k := n.Kernel; k != nil && unsealed[k.Program] {
-			if seals := strict.Needed(target, k); seals != nil {
+			if seals := numerics.NeededSeals(target, k); seals != nil {
 				s.remake = nil
 				n.Kernel = &ir.Kernel{Name: k.Name, Program: k.Program, Opaque: fmt.Sprintf("strict rounding on a GPU needs a macro for %s, "+
 					"and its program declares or redefines a math built-in, or calls one in parentheses", strings.Join(seals, ", "))}
@@ -60,11 +60,11 @@ func (p *Program) buildsWith(added strictness) bool {
 }
 
 // takes reports whether the program still compiles after the seals' macros, to the same calls, all of them sealed.
-func (p *Program) takes(ctx context.Context, target ir.Target, seals strict.Seals) bool {
+func (p *Program) takes(ctx context.Context, target ir.Target, seals numerics.Seals) bool {
 	read, err := p.read(ctx, seals)
 	kernels := lo.FlatMap(read, func(part frontend.Program, _ int) []frontend.Kernel { return part.Kernels })
 	return err == nil && lo.EveryBy(kernels, func(sealed frontend.Kernel) bool {
 		k, err := p.Kernel(sealed.Code.Name)
-		return err != nil || strict.Hold(sealed.Code) && slices.Equal(strict.Needed(target, sealed.Code), strict.Needed(target, k.code))
+		return err != nil || numerics.Sealed(sealed.Code) && slices.Equal(numerics.NeededSeals(target, sealed.Code), numerics.NeededSeals(target, k.code))
 	})
 }

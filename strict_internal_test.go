@@ -3,7 +3,7 @@ package fusec
 import (
 	"testing"
 
-	"github.com/fusec/fusec/internal/strict"
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -19,7 +19,7 @@ func TestADriversOwnMacroIsNoEscapeFromTheSeals(t *testing.T) {
 		t.Fatal(err)
 	}
 	gpu := ir.Target{GPU: true}
-	if seals := strict.Needed(gpu, p.kernels[0].code); len(seals) != 3 || !p.takes(t.Context(), gpu, seals) {
+	if seals := numerics.NeededSeals(gpu, p.kernels[0].code); len(seals) != 3 || !p.takes(t.Context(), gpu, seals) {
 		t.Errorf("the program does not take the seals %v", seals)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/fusec/fusec/internal/attribute"
-	"github.com/fusec/fusec/internal/strict"
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -41,9 +41,9 @@ func Generate(k *ir.Kernel, opts Options) Program {
 	g.block(g.schedule.root)
 
 	var out strings.Builder
-	out.WriteString(strict.Pragma)
+	out.WriteString(numerics.Pragma)
 	if opts.Strict {
-		out.WriteString(strict.Needed(opts.Target, k).Prelude())
+		out.WriteString(numerics.NeededSeals(opts.Target, k).Prelude())
 	}
 	params, variables := g.declarations()
 	for _, line := range slices.Sorted(maps.Keys(g.preamble)) { // pragmas, then tables, then types
@@ -67,7 +67,7 @@ func Generate(k *ir.Kernel, opts Options) Program {
 		flags += " -cl-std=" + k.Std
 	}
 	if opts.Strict {
-		flags += strict.Options(opts.Target)
+		flags += numerics.StrictOptions(opts.Target)
 	}
 	return Program{Name: g.name, Source: out.String(), Options: flags}
 }

@@ -1,8 +1,8 @@
 package coarsen
 
 import (
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/internal/sight"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -57,7 +57,7 @@ func guardedInLoops(k *ir.Kernel) (n int) {
 
 func worthPeeling(loop *ir.Value) bool {
 	k := &ir.Kernel{Body: []*ir.Value{loop}}
-	return guardedInLoops(k) > 0 && !k.Any(sight.DriverDecides) && !k.Any(pass.IsBarrier) && !k.Any(pass.Rigid)
+	return guardedInLoops(k) > 0 && !k.Any(numerics.DriverDecides) && !k.Any(pass.IsBarrier) && !k.Any(pass.Rigid)
 }
 
 // counted reports whether a loop counts from 0 to a constant above 1, as a padded one does.

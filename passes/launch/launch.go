@@ -6,8 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/internal/sight"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -33,7 +33,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 				group(n, len(extents[n.Kernel.Name]) > fewExtents, ctx)
 			}
 			passByValue(n)
-			n.Kernel = sight.Hide(n.Kernel)
+			n.Kernel = numerics.InsertOptBarriers(n.Kernel)
 			return *n
 		})
 		for i := range own {

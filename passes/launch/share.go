@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/internal/sight"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -51,7 +51,7 @@ func share(nodes []*ir.Node, target ir.Target) {
 
 // uses calls f on each operand of a kernel that is a constant which a parameter could replace.
 func uses(k *ir.Kernel, f func(user *ir.Value, i int)) {
-	seen := sight.Seen(k)
+	seen := numerics.SeenAsConstant(k)
 	for v := range ir.Walk(k.Body) {
 		for i, a := range v.Args {
 			if a.Op == ir.OpConst && a.Type != ir.Bool && !seen(v, i) {

@@ -3,8 +3,8 @@ package simplify
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/internal/sight"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -38,7 +38,7 @@ func (f *folder) loop(v *ir.Value) *ir.Value {
 func worthUnrolling(loop *ir.Value) bool {
 	accesses, barrier := false, false
 	for v := range ir.Walk(loop.Body) {
-		if sight.DriverDecides(v) {
+		if numerics.DriverDecides(v) {
 			return false
 		}
 		accesses, barrier = accesses || v.Op.IsAccess(), barrier || pass.IsBarrier(v)

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/attribute"
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/internal/sight"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/simplify"
@@ -156,7 +156,7 @@ type binder struct {
 // bind folds a launch into its kernel. An access through a null pointer goes to that parameter's stand-in, if it has one.
 func (s *specializer) bind(n *ir.Node, standIns map[*ir.Memory]*ir.Memory) *ir.Node {
 	if s.marked[n.Kernel] == nil {
-		s.marked[n.Kernel] = sight.Mark(n.Kernel, n.Kernel.Math != "" || s.Target.FlushesDenormals)
+		s.marked[n.Kernel] = numerics.MarkOperands(n.Kernel, n.Kernel.Math != "" || s.Target.FlushesDenormals)
 	}
 	k := ssa.WithBody(n.Kernel, nil)
 	k.Attributes = attribute.Binding(k.Attributes)

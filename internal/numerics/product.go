@@ -1,4 +1,4 @@
-package sight
+package numerics
 
 import (
 	"math"

@@ -1,9 +1,4 @@
-// Package strict says what a driver must be told, beyond the pragma, for it to contract nothing.
-//
-// A GPU computes a quotient, and many built-ins, with a multiplication at the end. NVIDIA's driver merges that with
-// a sum, or with a power of two, whatever the pragma says, but only if the product has no other use. Fusing changes
-// how many uses a value has, and so it must not be merged in fused or unfused code.
-package strict
+package numerics
 
 import (
 	"fmt"
@@ -15,20 +10,28 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
+// The pragma alone does not stop a driver from contracting.
+// A GPU computes a quotient, and many built-ins, with a multiplication at the end. NVIDIA's driver merges that with
+// a sum, or with a power of two, whatever the pragma says, but only if the product has no other use. Fusing changes
+// how many uses a value has, and so it must not be merged in fused or unfused code.
+//
+//	as written    y = exp(x) + 1
+//	sealed        y = exp(x) * (int)((get_work_dim() + 3) / 4) + 1    the factor is 1, and only it can be merged with the sum
+
 // Pragma turns off the contraction of the operators that a source shows.
 const Pragma = "#pragma OPENCL FP_CONTRACT OFF\n"
 
-// Pragmas returns what goes before a user's source. Intel's CPU runtime reorders the sums of the work-items that are
+// StrictPragmas returns what goes before a user's source. Intel's CPU runtime reorders the sums of the work-items that are
 // left over from its vectors of 16, and has no option against that; but it leaves arithmetic alone that may trap.
-func Pragmas(target ir.Target) string {
+func StrictPragmas(target ir.Target) string {
 	if target.ReordersSums {
 		return Pragma + "#pragma clang fp exceptions(strict)\n"
 	}
 	return Pragma
 }
 
-// Options returns build options, each after a space. A correctly rounded quotient cannot be merged.
-func Options(target ir.Target) string {
+// StrictOptions returns build options, each after a space. A correctly rounded quotient cannot be merged.
+func StrictOptions(target ir.Target) string {
 	if target.GPU && target.ExactDivision {
 		return " -cl-fp32-correctly-rounded-divide-sqrt"
 	}
@@ -48,8 +51,8 @@ func needsSeal(v *ir.Value) bool {
 // That changes no number, and leaves the driver nothing that it could merge.
 type Seals []string
 
-// Needed returns the seals for the calls in some kernels.
-func Needed(target ir.Target, kernels ...*ir.Kernel) (s Seals) {
+// NeededSeals returns the seals for the calls in some kernels.
+func NeededSeals(target ir.Target, kernels ...*ir.Kernel) (s Seals) {
 	if !target.GPU {
 		return nil
 	}
@@ -90,9 +93,9 @@ func (s Seals) Prelude() string {
 	return "#ifdef __NV_CL_C_VERSION\n" + s.Macros() + "#endif\n"
 }
 
-// Hold reports whether the macros reached every call in a kernel that was read with them.
+// Sealed reports whether the macros reached every call in a kernel that was read with them.
 // They miss one whose name is in parentheses, or has been redefined.
-func Hold(k *ir.Kernel) bool {
+func Sealed(k *ir.Kernel) bool {
 	passesOn := func(v *ir.Value) bool { return v.Op == ir.OpPart || v.Op == ir.OpFNeg }
 	for v := range ir.Walk(k.Body) {
 		for i, a := range v.Args {

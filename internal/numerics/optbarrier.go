@@ -1,10 +1,4 @@
-// Package sight keeps a driver from learning more about an operand than the kernel as written told it.
-//
-// Division and the math built-ins are not exactly rounded, and a driver computes them another way when it
-// sees a constant operand, or the square root under a division. Specializing and fusing would show it
-// such things. So [Mark] notes how little could be seen of each such operand, and [Hide] passes those
-// that have since become plainer through the addition of a zero that only the host knows to be zero.
-package sight
+package numerics
 
 import (
 	"slices"
@@ -13,6 +7,16 @@ import (
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
+
+// Division and the math built-ins are not exactly rounded, and a driver computes them another way when it sees a
+// constant operand, or the square root under a division. Specializing and fusing would show it such things. So
+// [MarkOperands] notes in each such operation's Sight how much could be seen of its operands, and [InsertOptBarriers]
+// puts an optimization barrier before those that have since become plainer: the addition, to their bits, of a zero
+// that only the host knows to be zero.
+//
+//	as written     y = x / d                         d is an argument: the driver sees nothing of it
+//	specialized    y = x / 3                         it would multiply by a third, and round twice
+//	launched       y = x / float(bits(3) + zero)     it divides, as it did
 
 // What a driver can tell about a value, from most to least.
 const (
@@ -124,8 +128,8 @@ func (l *levels) derive(v, loop *ir.Value) byte {
 	return level
 }
 
-// Mark returns k with a Sight on each sensitive operation. Under relaxed math, all arithmetic is sensitive.
-func Mark(k *ir.Kernel, relaxed bool) *ir.Kernel {
+// MarkOperands returns k with a Sight on each sensitive operation. Under relaxed math, all arithmetic is sensitive.
+func MarkOperands(k *ir.Kernel, relaxed bool) *ir.Kernel {
 	marked := func(v *ir.Value) bool { return hasLevels(v) || sensitive(v, relaxed) }
 	l := measure(k, marked)
 	return ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
@@ -158,9 +162,9 @@ func DriverDecides(v *ir.Value) bool {
 	return false
 }
 
-// Seen returns a function that reports whether an operand must stay as plain as it is, since the driver saw
+// SeenAsConstant returns a function that reports whether an operand must stay as plain as it is, since the driver saw
 // it, or something made from it, as a constant, or one of a few, in the kernel as written.
-func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
+func SeenAsConstant(k *ir.Kernel) func(user *ir.Value, i int) bool {
 	feeds := map[*ir.Value]bool{}
 	var mark func(v *ir.Value)
 	mark = func(v *ir.Value) {
@@ -188,9 +192,9 @@ func Seen(k *ir.Kernel) func(user *ir.Value, i int) bool {
 	return func(user *ir.Value, i int) bool { return feeds[user] || saw(user, i) }
 }
 
-// Hide returns k with the operands hidden that have become plainer than their Sight. If there are any,
+// InsertOptBarriers returns k with those operands behind a barrier that have become plainer than their Sight. If there are any,
 // the kernel has one more parameter, an I32 that must be zero.
-func Hide(k *ir.Kernel) *ir.Kernel {
+func InsertOptBarriers(k *ir.Kernel) *ir.Kernel {
 	l, zeroParam := measure(k, hasLevels), false
 	hidden := ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
 		if strings.Trim(old.Sight, string(constant)) == "" {
