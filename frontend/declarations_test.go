@@ -69,6 +69,23 @@ func TestAnOverloadThatTheDriverReplacesIsNotRead(t *testing.T) {
 	}
 }
 
+func TestAnOverloadIsReadIfNoBuiltInHasAsManyParameters(t *testing.T) {
+	const text = `#define OWN __attribute__((overloadable))
+		OWN int max(int a, int b, int c) { return a + b + c; }
+		OWN int clamp(int a, int b) { return a - b; }
+		OWN float length(float x, float y) { return x * y; }
+		OWN int rotate(int a, int b) { return 1; }
+		kernel void other(global int *a) { a[0] = max(a[1], a[2], 3) + clamp(a[1], 2) + length(2.0f, 3.0f); }
+		kernel void same(global int *a) { a[0] = rotate(a[1], 2); }`
+	p, err := Compile(t.Context(), Source{Text: text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if other, same := p.Kernels[0].Code.Opaque, p.Kernels[1].Code.Opaque; other != "" || !strings.Contains(same, "very signature") {
+		t.Errorf("got %q and %q", other, same)
+	}
+}
+
 func TestHalvesAreLoadedOnADeviceWithoutHalfArithmetic(t *testing.T) {
 	const text = "#ifdef cl_khr_fp16\n#error\n#endif\nkernel void k(global half *h, global float *a) { *a = vload_half(0, h); }"
 	eachClang(t, func(t *testing.T) {

@@ -3,6 +3,7 @@ package frontend
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,7 +87,29 @@ var (
 	uniformFunction = oneOf(`f?(min|max) clamp mix step smoothstep pow powr fmod fdim fma mad hypot atan2 copysign dot cross distance rotate (mad|mul)24`)
 	// These have overloads for integers only.
 	integerAtomic = oneOf(`atom(ic)?_(add|sub|inc|dec|cmpxchg|min|max|and|or|xor)`)
+	// Each overload of these has as many parameters as the key says.
+	fixedArity = map[int]*regexp.Regexp{
+		1: oneOf(`convert_\w+ get_(global|local|group)_(id|size|offset) get_num_groups barrier (read_|write_)?mem_fence atom(ic)?_(inc|dec)
+			((half|native)_)?(cos|sin|tan|exp(2|10)?|log(2|10)?|recip|r?sqrt) a?(cos|sin|tan)(h|pi)? cbrt ceil erfc? expm1 fabs floor
+			i?logb [lt]gamma log1p nan rint round trunc abs c[lt]z popcount degrees radians sign (fast_)?(length|normalize)
+			is(finite|inf|nan|normal) signbit any all`),
+		2: oneOf(`vloada?(_half)?\d* prefetch atom(ic)?_(add|sub|xchg|min|max|and|or|xor) (half|native)_(divide|powr) atan2(pi)? copysign
+			fdim f?(min|max) (min|max)mag fmod fract frexp hypot ldexp lgamma_r modf nextafter pow[nr]? remainder rootn sincos abs_diff
+			(add|sub)_sat r?hadd mul_hi mul24 rotate upsample step cross dot (fast_)?distance shuffle
+			is(equal|notequal|greater|greaterequal|less|lessequal|lessgreater|ordered|unordered)`),
+		3: oneOf(`vstorea?(_half)?\d*(_rt[eznp])? atom(ic)?_cmpxchg fma mad mad24 mad_(hi|sat) remquo clamp mix smoothstep (bit)?select shuffle2`),
+	}
 )
+
+// hasOtherArity reports whether no built-in of a function's name has its number of parameters.
+func (b builtin) hasOtherArity() bool {
+	for count, names := range fixedArity {
+		if names.MatchString(b.name) {
+			return count != len(b.params)
+		}
+	}
+	return false
+}
 
 // checkDefinition refuses a function with a body that may have a built-in's very signature, and so its symbol.
 // Drivers differ on which of the two a call then reaches. One that goes through SPIR-V may go by the name alone.
@@ -105,7 +128,7 @@ func (im *importer) checkDefinition(fn *llvm.Func, c *llvm.InstCall) {
 	switch {
 	case im.replaced:
 		refuse("it calls the program's own %s, which is not static, and which the driver may take for the built-in", b.name)
-	case slices.ContainsFunc(b.params, ownType):
+	case b.hasOtherArity(), slices.ContainsFunc(b.params, ownType):
 	case uniformFunction.MatchString(b.name) && slices.ContainsFunc(b.params, otherKind):
 	case integerAtomic.MatchString(b.name) && len(b.params) > 0 && b.params[0].typ().IsFloat():
 	default:
