@@ -12,8 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fusec/fusec/codegen"
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/progress"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
@@ -147,10 +148,10 @@ func (p *planner) assemble(ctx context.Context) error {
 // findStages puts the stages in an order in which each comes after those that it waits for.
 func (p *planner) findStages() error {
 	type stageKey struct {
-		gates pass.Gates
+		gates gating.Set
 		node  *ir.Node
 	}
-	gates := pass.FindGates(p.graph)
+	gates := gating.Find(p.graph)
 	keyOf := func(n *ir.Node) stageKey { return stageKey{gates[n], lo.Ternary(n.Kind >= ir.HostNode, n, nil)} }
 	rank := func(k stageKey) int { return 2*k.gates.Count() + lo.Ternary(k.node != nil, 1, 0) }
 	keys := lo.Uniq(lo.Map(p.graph.Nodes, func(n *ir.Node, _ int) stageKey { return keyOf(n) }))
@@ -305,7 +306,7 @@ func (p *planner) makeKernel(l *launch) (err error) {
 	if l.kernel, err = l.unit.built.Kernel(l.name); err != nil {
 		return err
 	}
-	if p.kernels[string(key)] = l.kernel; l.Kernel.Opaque != "" || pass.Strays(l.Kernel) {
+	if p.kernels[string(key)] = l.kernel; l.Kernel.Opaque != "" || traits.MayAccessUnknownMemory(l.Kernel) {
 		p.strays = append(p.strays, l.kernel)
 	}
 	limits, err := l.kernel.Limits()

@@ -17,9 +17,9 @@ import (
 	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/options"
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/internal/suggest"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
@@ -291,9 +291,9 @@ func (p *Program) homeOf(ctx context.Context, name string) *translationUnit {
 
 func (p *Program) add(k *Kernel) {
 	for i := range k.params {
-		k.params[i].steers = k.code.Opaque == "" && pass.Steers(k.code, i)
+		k.params[i].steers = k.code.Opaque == "" && traits.AffectsAddresses(k.code, i)
 	}
-	k.observesGroup, p.kernels = pass.ObservesGroup(k.code), append(p.kernels, k)
+	k.observesGroup, p.kernels = traits.ObservesGroup(k.code), append(p.kernels, k)
 }
 
 // Kernels returns the kernels of the program.

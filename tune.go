@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/progress"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 	"github.com/fusec/fusec/runtime"
@@ -112,7 +113,7 @@ func (s *snapshot) search(ctx context.Context, v *version, found *verdict, mayUn
 		return untimed("the device is only described")
 	}
 	for _, n := range s.graph.Nodes {
-		if k := n.Kernel; pass.IsGate(n) || k != nil && (k.Opaque != "" || pass.Prints(k) || pass.Strays(k)) {
+		if k := n.Kernel; gating.IsGate(n) || k != nil && (k.Opaque != "" || traits.Prints(k) || traits.MayAccessUnknownMemory(k)) {
 			return untimed(n.Label + " may need more than copies of the memory, or may change more")
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/frontend"
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/suggest"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
@@ -48,7 +48,7 @@ func (p *Program) declareUnit(u *translationUnit, read []frontend.Kernel) {
 		if p.variables == nil {
 			k.code.Program = p.id
 		}
-		k.limits = runtime.Limits{MaxGroup: p.device.Info().MaxGroup, Required: r.Required, LocalBytes: pass.OwnBytes(r.Code, ir.Local)}
+		k.limits = runtime.Limits{MaxGroup: p.device.Info().MaxGroup, Required: r.Required, LocalBytes: traits.OwnBytes(r.Code, ir.Local)}
 		for i, t := range r.Params[:min(len(r.Params), len(r.Code.Params))] {
 			declared := runtime.Param{Name: r.Code.Params[i].Name, Type: cmp.Or(t.Name, "struct")}
 			if t.Target != nil {

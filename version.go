@@ -9,7 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -164,7 +164,7 @@ func (it *item) steadyLoads(before func(Command)) {
 // hold whatever an update does: a dynamic pointer, even a null one, may come to point anywhere.
 func (it *item) mayWrite(to *allocation) bool {
 	k := it.node.Kernel
-	if to.mappable && (k.Opaque != "" || pass.Strays(k)) { // through an address in memory
+	if to.mappable && (k.Opaque != "" || traits.MayAccessUnknownMemory(k)) { // through an address in memory
 		return true
 	}
 	for i, a := range it.node.Args {

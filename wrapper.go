@@ -8,8 +8,8 @@ import (
 
 	"github.com/fusec/fusec/internal/attribute"
 	"github.com/fusec/fusec/internal/csource"
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -66,7 +66,7 @@ func (u *translationUnit) spells(classes ...attribute.Class) bool {
 // mayHaveLocals reports whether the kernel may declare local variables. Not every driver counts them.
 func (k *Kernel) mayHaveLocals() bool {
 	if k.code.Opaque == "" {
-		return pass.OwnBytes(k.code, ir.Local) > 0
+		return traits.OwnBytes(k.code, ir.Local) > 0
 	}
 	return k.limits.LocalBytes > 1 || csource.Mentions(k.home.source.Text, "local", "__local") // NVIDIA counts one byte where there is none
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -24,11 +24,11 @@ type object struct {
 func (g *generator) layOut(k *ir.Kernel) *ir.Kernel {
 	k = joinTables(k, g.opts.Target)
 	g.objects, g.indexed = map[*ir.Memory]*object{}, map[*ir.Value]bool{}
-	stray := k.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem == nil })
+	unknownMemory := k.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem == nil })
 	for i, m := range k.Memories() {
 		// A serial number in a name would make equal kernels differ, and each be built anew.
 		name := identifier(strings.TrimRight(m.Name, "0123456789"))
-		g.objects[m] = &object{name: fmt.Sprintf("%s_%d", name, i), aliased: stray || m.Size == 0, written: stray}
+		g.objects[m] = &object{name: fmt.Sprintf("%s_%d", name, i), aliased: unknownMemory || m.Size == 0, written: unknownMemory}
 	}
 	for _, p := range k.Params {
 		if p.Mem != nil && p.Mem.Space == ir.Private {
@@ -123,7 +123,7 @@ func (g *generator) declarations() (params, variables []string) {
 	isParam := map[*ir.Memory]bool{}
 	// To a driver, restrict also says that no other work-item changes the memory, even across a barrier.
 	shared := g.kernel.Any(func(v *ir.Value) bool {
-		return pass.IsBarrier(v) || pass.Rigid(v) || v.Op == ir.OpAtomic || v.Op.IsAccess() && v.Mem == nil
+		return traits.IsBarrier(v) || traits.Rigid(v) || v.Op == ir.OpAtomic || v.Op.IsAccess() && v.Mem == nil
 	})
 	for i, p := range g.kernel.Params {
 		isParam[p.Mem] = true

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -26,7 +26,7 @@ func joinTables(k *ir.Kernel, target ir.Target) *ir.Kernel {
 	const widest = 8                                                                                  // of the elements that the table may be written in
 	joined, starts := &ir.Memory{Name: "tables", Space: ir.Constant, Align: widest}, map[*ir.Memory]int64{}
 	pad := func(to int64) {
-		joined.Size = pass.RoundUp(int64(len(joined.Init)), to)
+		joined.Size = omega.RoundUp(int64(len(joined.Init)), to)
 		joined.Init = append(joined.Init, make([]byte, joined.Size-int64(len(joined.Init)))...)
 	}
 	for _, m := range tables {

@@ -11,9 +11,9 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // instructionLimit bounds a kernel once its helpers are inlined.

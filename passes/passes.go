@@ -11,8 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/progress"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/barrier"
 	"github.com/fusec/fusec/passes/check"
@@ -41,7 +43,7 @@ var table = []entry{
 	{name: "check", run: check.Run, needs: []string{"specialize"}, unfused: true},
 	{name: "promises", run: fuse.CheckPromises, needs: []string{"specialize"}, unfused: true},
 	// Messages name the buffers that the user knows.
-	{name: "carve", run: specialize.Carve, needs: []string{"check", "promises"}},
+	{name: "carve", run: specialize.SplitBuffers, needs: []string{"check", "promises"}},
 	{name: "traffic", run: check.Traffic, needs: []string{"carve"}, unfused: true},
 	// The check for unordered nodes reads the recorded edges, which this replaces.
 	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}},
@@ -236,7 +238,7 @@ func take(g *ir.Graph) census {
 func barrierCalls(k *ir.Kernel) int {
 	names := map[string]bool{}
 	for v := range ir.Walk(k.Body) {
-		if pass.IsBarrier(v) && v.Name != "" {
+		if traits.IsBarrier(v) && v.Name != "" {
 			names[v.Name] = true
 		}
 	}
@@ -251,7 +253,7 @@ func (c census) compare(after census, buffers []*ir.Buffer) Report {
 }
 
 func requireFused(g *ir.Graph, report Report) error {
-	gates, sinceFence := pass.FindGates(g), map[pass.Gates]int{}
+	gates, sinceFence := gating.Find(g), map[gating.Set]int{}
 	for _, n := range g.Nodes {
 		if n.Kind == ir.FenceNode {
 			clear(sinceFence)

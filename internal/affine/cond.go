@@ -197,3 +197,17 @@ func (c *Cond) Bounds(f Form) Interval {
 	}
 	return in
 }
+
+// Highest returns a bound on an id, given a condition.
+func Highest(id Form, when *Cond) int64 {
+	high := id.Const
+	for _, t := range id.Terms {
+		high += t.Times * when.Narrow(t.Atom).Hi
+	}
+	for _, c := range when.Conjuncts() {
+		if limit := c.Form.Add(id); c.Relation == NonNegative && limit.IsConst() {
+			high = min(high, limit.Const)
+		}
+	}
+	return high
+}

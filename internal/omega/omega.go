@@ -324,3 +324,6 @@ func (s *solver) cases(rows, planes []Row) Answer {
 	}
 	return answer
 }
+
+// RoundUp returns the least multiple of a positive number that is at least n.
+func RoundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }

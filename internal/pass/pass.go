@@ -1,10 +1,13 @@
-// Package pass holds what the passes share during one run of the pipeline.
+// Package pass is the context that the driver hands to a pass: the device and the options, the budget, the answers
+// that earlier passes found, and the way to visit launches and report on them.
 package pass
 
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/budget"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -21,6 +24,7 @@ type Context struct {
 	AllowOutOfBounds bool
 
 	Prover access.Prover
+	Spares abi.Spares
 	// Budget pays for the questions that are asked of the kernels that Analyze is given.
 	Budget budget.Budget
 	// Unchecked holds the buffers whose Scope is not relied on, since the budget ran out in checking it.
@@ -89,7 +93,7 @@ func (c *Context) Forget(g *ir.Graph) {
 			kept[key] = a
 		}
 	}
-	c.answers = kept
+	c.answers, c.Spares = kept, abi.Spares{}
 }
 
 // Accesses returns the accesses of a specialized node.
@@ -97,9 +101,15 @@ func (c *Context) Accesses(n *ir.Node) []*access.Access {
 	return c.Analyze(n.Kernel, n.Range).Accesses()
 }
 
+// SubGroupsOf returns what a specialized kernel asks of its sub-groups.
+func (c *Context) SubGroupsOf(k *ir.Kernel) traits.SubGroups {
+	type question struct{ kernel *ir.Kernel }
+	return Once(c, question{k}, func() traits.SubGroups { return traits.SubGroupsOf(k) })
+}
+
 // Specialized reports whether a node is in the form that the specialize pass gives: a kernel with no
 // scalar parameters and no offset, with one parameter for each buffer, whose Memory is the same in
-// every node. A value with a Slot is likewise a Memory, in the Constant space. Its range has a local size only if the kernel is Bound, or a pass needed one.
+// every node. A value with a Slot is likewise a Memory, in the Constant space. Its range has a local size only if the kernel is cooperative, or a pass needed one.
 func Specialized(n *ir.Node) bool { return n.Kind == ir.KernelNode && !n.Alone }
 
 // Restore gives a node back its recorded form, if it still has one, and keeps the passes off it.
@@ -132,10 +142,10 @@ func Rewrite(g *ir.Graph, f func(n *ir.Node) (gain bool)) {
 			done[key] = first
 		}
 		if ok && first.node.Kernel != n.Kernel {
-			Become(n, first.node.Kernel)
+			abi.Become(n, first.node.Kernel)
 			n.Args = slices.Clone(n.Args) // which equal launches may share
 			for i, a := range first.node.Args {
-				if a.Slot != Varies {
+				if a.Slot != abi.Varies {
 					n.Args[i] = a
 				}
 			}
@@ -146,52 +156,10 @@ func Rewrite(g *ir.Graph, f func(n *ir.Node) (gain bool)) {
 	}
 }
 
-// OwnBytes returns the size of the memory that a kernel declares in a space.
-func OwnBytes(k *ir.Kernel, space ir.Space) (bytes int64) {
-	for _, m := range k.Memories() {
-		if m.Space == space {
-			bytes += RoundUp(m.Size, max(m.Align, 16))
-		}
-	}
-	return bytes
-}
-
-// RoundUp returns the least multiple of a positive number that is at least n.
-func RoundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }
-
-// IsBarrier reports whether v is a barrier.
-func IsBarrier(v *ir.Value) bool { return v.Op == ir.OpBarrier }
-
-// IsLoop reports whether v is a loop.
-func IsLoop(v *ir.Value) bool { return v.Op == ir.OpLoop }
-
-// Rigid reports whether v may rely on which work-items run side by side, with no barrier to show it.
-func Rigid(v *ir.Value) bool { return v.Op == ir.OpCollective || v.Op == ir.OpFence || v.Volatile }
-
-// Bound reports whether the work-items of a group work together, and so cannot be regrouped.
-func Bound(k *ir.Kernel) bool {
-	return k.Any(func(v *ir.Value) bool { return IsBarrier(v) || Rigid(v) || v.Op.IsAccess() && v.Space() == ir.Local })
-}
-
-// ObservesGroup reports whether what a kernel does may depend on the size of its work-groups.
-func ObservesGroup(k *ir.Kernel) bool {
-	return Bound(k) || k.Any(func(v *ir.Value) bool {
-		return v.Op == ir.OpLocalID || v.Op == ir.OpGroupID || v.Op == ir.OpLocalSize || v.Op == ir.OpNumGroups
-	})
-}
-
 // HasMath reports whether a specialized node's floating-point options count. Those of copies and fills do not.
 func HasMath(n *ir.Node) bool {
 	if n.Recorded != nil {
 		return n.Recorded.Kind == ir.KernelNode
 	}
 	return n.Kernel.Math != "" || n.Kernel.Any(func(v *ir.Value) bool { return v.Type.Elem().IsFloat() })
-}
-
-// Prints reports whether a kernel calls printf.
-func Prints(k *ir.Kernel) bool { return k.Any(func(v *ir.Value) bool { return v.Op == ir.OpPrint }) }
-
-// Strays reports whether a kernel has an access whose memory is not known.
-func Strays(k *ir.Kernel) bool {
-	return k.Any(func(v *ir.Value) bool { return v.Op.IsAccess() && v.Mem == nil })
 }

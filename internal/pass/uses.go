@@ -5,6 +5,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/ir"
 )
@@ -41,7 +42,7 @@ func (c *Context) findUses(n *ir.Node) []Use {
 	}
 	if Specialized(n) {
 		for _, x := range c.Accesses(n) {
-			add(BufferOf(n, x.Mem), x.Bytes, x.Reads(), x.Writes())
+			add(abi.BufferOf(n, x.Mem), x.Bytes, x.Reads(), x.Writes())
 		}
 	} else {
 		for _, a := range n.Args {

@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/explain"
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
@@ -32,7 +33,7 @@ func (m *meter) measure(n *ir.Node) (t explain.Traffic) {
 		for _, moved := range pass.Once(&m.Context, question{n.Kernel, n.Range}, func() []cost.Moved {
 			return cost.MostTraffic(n.Kernel, n.Range, m.Analyze(n.Kernel, n.Range))
 		}) {
-			add(pass.BufferOf(n, moved.Mem), int64(moved.Read), int64(moved.Written))
+			add(abi.BufferOf(n, moved.Mem), int64(moved.Read), int64(moved.Written))
 		}
 	case n.Kind == ir.CopyNode:
 		add(n.Args[1].Buffer, n.Size, 0)

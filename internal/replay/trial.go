@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/explain"
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/ir"
@@ -19,7 +20,7 @@ func (m *meter) passing(g *ir.Graph) []*ir.Buffer {
 	written, thenRead := map[*ir.Buffer]bool{}, map[*ir.Buffer]bool{}
 	for _, n := range pass.Nodes(g) {
 		for _, x := range m.Accesses(n) {
-			b := pass.BufferOf(n, x.Mem)
+			b := abi.BufferOf(n, x.Mem)
 			written[b], thenRead[b] = written[b] || x.Writes(), written[b] && !x.Writes()
 		}
 	}

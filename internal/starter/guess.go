@@ -14,7 +14,7 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/number"
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 	"github.com/fusec/fusec/passes"
@@ -110,7 +110,7 @@ func guess(ctx context.Context, d *fusec.Device, k *fusec.Kernel, n int) (l laun
 		}
 		l.problem = err.Error()
 	}
-	if code := k.IR(); code.Opaque == "" && !pass.ObservesGroup(code) && k.RequiredLocal()[0] == 0 {
+	if code := k.IR(); code.Opaque == "" && !traits.ObservesGroup(code) && k.RequiredLocal()[0] == 0 {
 		l.local = nil
 	}
 	return l

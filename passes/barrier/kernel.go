@@ -6,6 +6,7 @@ import (
 	"github.com/fusec/fusec/internal/bdd"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -17,18 +18,18 @@ import (
 // Kernels removes the barriers that are not needed, and the fences that the others do not need.
 func Kernels(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) (gain bool) {
-		if !n.Kernel.Any(pass.IsBarrier) {
+		if !n.Kernel.Any(traits.IsBarrier) {
 			return false
 		}
 		j := newJudge(n, ctx)
 		for v := range ir.Walk(n.Kernel.Body) {
-			if pass.IsBarrier(v) && !j.judge(v) {
+			if traits.IsBarrier(v) && !j.judge(v) {
 				gain = true
 			}
 		}
 		n.Kernel = ssa.Rewrite(n.Kernel, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
 			fences, kept := j.fences[old]
-			if !pass.IsBarrier(old) {
+			if !traits.IsBarrier(old) {
 				return r.Copy(old)
 			} else if !kept {
 				return nil
@@ -68,7 +69,7 @@ func newJudge(n *ir.Node, ctx *pass.Context) *judge {
 		for _, inner := range v.Body {
 			j.loopOf[inner] = v
 		}
-		if pass.IsBarrier(v) {
+		if traits.IsBarrier(v) {
 			j.fences[v] = v.Int
 		}
 		for _, a := range v.Args {

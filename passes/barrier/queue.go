@@ -7,21 +7,23 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
 type use struct {
 	pass.Use
 	node  *ir.Node
-	gates pass.Gates
+	gates gating.Set
 }
 
 // Queue drops the barrier and empty nodes and the recorded edges, and gives each node an edge from those
 // before it with which it may conflict. Two that conflict and were not ordered keep the order of the list,
 // unless that would make one wait for the outside. Host, wait and signal nodes keep all their order.
 func Queue(g *ir.Graph, ctx *pass.Context) error {
-	gates, kept := pass.FindGates(g), keptEdges(g)
+	gates, kept := gating.Find(g), keptEdges(g)
 	g.Nodes = slices.DeleteFunc(g.Nodes, dropped)
 	var fence *ir.Node   // the last
 	var since []*ir.Node // and the nodes after it
@@ -55,19 +57,19 @@ func keptEdges(g *ir.Graph) map[*ir.Node][]*ir.Node {
 	nearest, kept := map[*ir.Node][]*ir.Node{}, map[*ir.Node][]*ir.Node{}
 	for _, n := range g.Nodes {
 		for _, m := range n.After {
-			if pass.IsGate(m) {
+			if gating.IsGate(m) {
 				nearest[n] = append(nearest[n], m)
 			} else {
 				nearest[n] = append(nearest[n], nearest[m]...)
 			}
 		}
 		nearest[n] = lo.Uniq(nearest[n])
-		if kept[n] = slices.Clone(nearest[n]); !pass.IsGate(n) && n.Kind != ir.SignalNode {
+		if kept[n] = slices.Clone(nearest[n]); !gating.IsGate(n) && n.Kind != ir.SignalNode {
 			continue
 		}
 		seen := map[*ir.Node]bool{}
 		for work := slices.Clone(n.After); len(work) > 0; work = work[1:] {
-			if m := work[0]; !seen[m] && !pass.IsGate(m) {
+			if m := work[0]; !seen[m] && !gating.IsGate(m) {
 				if seen[m], work = true, append(work, m.After...); !dropped(m) {
 					kept[n] = append(kept[n], m)
 				}
@@ -83,13 +85,13 @@ func hiddenUses(g *ir.Graph, n *ir.Node, unseen *ir.Buffer) (uses []pass.Use) {
 	if k == nil || !n.Alone {
 		return nil
 	}
-	opaque, strays := k.Opaque != "", pass.Strays(k)
-	for i := 0; (opaque || strays) && i < len(g.Buffers); i++ {
-		if b := g.Buffers[i]; strays || b.Exposed {
+	opaque, anywhere := k.Opaque != "", traits.MayAccessUnknownMemory(k)
+	for i := 0; (opaque || anywhere) && i < len(g.Buffers); i++ {
+		if b := g.Buffers[i]; anywhere || b.Exposed {
 			uses = append(uses, pass.Use{Buffer: b, Bytes: affine.Everything, Writes: true})
 		}
 	}
-	if opaque || strays || pass.Prints(k) {
+	if opaque || anywhere || traits.Prints(k) {
 		uses = append(uses, pass.Use{Buffer: unseen, Writes: true})
 	}
 	return uses
@@ -116,7 +118,7 @@ func (h *history) add(u use) {
 		}
 	}
 	switch {
-	case pass.IsGate(u.node): // what must follow it has an edge already
+	case gating.IsGate(u.node): // what must follow it has an edge already
 	case !u.Writes:
 		h.reads = append(h.reads, u)
 	default:

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -13,11 +15,11 @@ import (
 // needs more than the device has, it adds barriers between lifetimes.
 func ShareLocal(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) bool {
-		if n.Recorded != nil || pass.OwnBytes(n.Kernel, ir.Local) == 0 {
+		if n.Recorded != nil || traits.OwnBytes(n.Kernel, ir.Local) == 0 {
 			return false
 		}
 		shared := share(n.Kernel, false)
-		if pass.OwnBytes(shared, ir.Local) > ctx.Target.LocalBytes {
+		if traits.OwnBytes(shared, ir.Local) > ctx.Target.LocalBytes {
 			shared = share(n.Kernel, true)
 		}
 		n.Kernel = shared
@@ -56,7 +58,7 @@ func share(k *ir.Kernel, addBarriers bool) *ir.Kernel {
 	added := map[*ir.Value]bool{} // the values before which a barrier goes
 	separated := func(a, b *tenant) bool {
 		return a.last < b.first && slices.ContainsFunc(k.Body[a.last+1:b.first+1], func(v *ir.Value) bool {
-			return added[v] || pass.IsBarrier(v) && v.Guard == nil && v.Int&ir.FenceLocal != 0
+			return added[v] || traits.IsBarrier(v) && v.Guard == nil && v.Int&ir.FenceLocal != 0
 		})
 	}
 	for i, t := range all {
@@ -67,12 +69,12 @@ func share(k *ir.Kernel, addBarriers bool) *ir.Kernel {
 		slices.SortFunc(others, func(a, b *tenant) int { return cmp.Compare(a.offset, b.offset) })
 		for _, u := range others {
 			if u.offset < t.offset+t.mem.Size {
-				t.offset = max(t.offset, pass.RoundUp(u.offset+u.mem.Size, max(t.mem.Align, 16)))
+				t.offset = max(t.offset, omega.RoundUp(u.offset+u.mem.Size, max(t.mem.Align, 16)))
 			}
 		}
 		at[t.mem], arena.Size, arena.Align = t.offset, max(arena.Size, t.offset+t.mem.Size), max(arena.Align, t.mem.Align)
 	}
-	if pass.RoundUp(arena.Size, arena.Align) >= pass.OwnBytes(k, ir.Local) {
+	if omega.RoundUp(arena.Size, arena.Align) >= traits.OwnBytes(k, ir.Local) {
 		return k
 	}
 	return ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {

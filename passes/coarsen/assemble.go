@@ -1,7 +1,7 @@
 package coarsen
 
 import (
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -40,13 +40,13 @@ func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
 	} else {
 		items = a.forCPU(t.stretch(target))
 	}
-	r := ir.Linear(pass.RoundUp(items, group))
+	r := ir.Linear(omega.RoundUp(items, group))
 	r.Local = [3]int64{group, 1, 1}
 	return ssa.WithBody(t.whole, a.Finish()), r
 }
 
 func (a *assembler) run(k *ir.Kernel, ids [3]*ir.Value, guard *ir.Value) {
-	pass.IDs{Global: ids}.Rewriter(a.Builder, guard).Body(k.Body)
+	ssa.IDs{Global: ids}.Rewriter(a.Builder, guard).Body(k.Body)
 }
 
 // forGPU gives each cell of the border, and each tile, a work-item, and returns their number.
@@ -55,7 +55,7 @@ func (a *assembler) forGPU(group int64) int64 {
 	if border > 0 {
 		a.run(a.whole, cell, a.Below(a.item, border))
 	}
-	border = pass.RoundUp(border, group)
+	border = omega.RoundUp(border, group)
 	index, counts := a.With(ir.OpSub, a.item, border), a.counts()
 	// The work-items come in blocks of tiles. Idle ones at the start of each long row line up the warps with the
 	// lines of the cache.
@@ -66,20 +66,20 @@ func (a *assembler) forGPU(group int64) int64 {
 		block[0], idle = warp, (a.leader()+a.first)/a.lanes%warp
 	}
 	size := block[0] * block[1]
-	blocks := [3]int64{pass.RoundUp(counts[0]+idle, block[0]) / block[0], pass.RoundUp(counts[1], block[1]) / block[1], counts[2]}
-	within, ids := pass.Unflatten(a.Builder, a.With(ir.OpRemU, index, size), block), pass.Unflatten(a.Builder, a.With(ir.OpDivU, index, size), blocks)
+	blocks := [3]int64{omega.RoundUp(counts[0]+idle, block[0]) / block[0], omega.RoundUp(counts[1], block[1]) / block[1], counts[2]}
+	within, ids := ssa.Unflatten(a.Builder, a.With(ir.OpRemU, index, size), block), ssa.Unflatten(a.Builder, a.With(ir.OpDivU, index, size), blocks)
 	for d := range ids {
 		ids[d] = a.Binary(ir.OpAdd, a.With(ir.OpMul, ids[d], block[d]), within[d])
 	}
 	ids, size = shifted(a.Builder, ids, [3]int64{-idle}), size*box{size: blocks}.cells()
-	a.run(a.code, ids, a.And(a.Below(index, size), pass.Inside(a.Builder, ids, counts)))
+	a.run(a.code, ids, a.And(a.Below(index, size), ssa.Inside(a.Builder, ids, counts)))
 	return border + size
 }
 
 // stretch returns how many tiles a CPU's work-item runs along: few enough for each core to get several runs.
 func (t tiling) stretch(target ir.Target) int64 {
 	each := box{size: t.counts()}.cells() / (4 * max(target.ComputeUnits, 1))
-	return min(pass.RoundUp(each+1, borderRun), tileRun)
+	return min(omega.RoundUp(each+1, borderRun), tileRun)
 }
 
 // forCPU gives each run of them a work-item, and returns their number.
@@ -90,7 +90,7 @@ func (a *assembler) forCPU(stretch int64) int64 {
 		a.Count(guard, start, a.Index(1), a.With(ir.OpMinU, a.With(ir.OpAdd, start, each), length), body)
 	}
 	_, cells := cellOf(a.Builder, a.slabs, a.item)
-	border := pass.RoundUp(cells, borderRun) / borderRun
+	border := omega.RoundUp(cells, borderRun) / borderRun
 	if border > 0 {
 		along(a.item, a.Below(a.item, border), cells, borderRun, func(i, guard *ir.Value) {
 			cell, _ := cellOf(a.Builder, a.slabs, i)
@@ -98,8 +98,8 @@ func (a *assembler) forCPU(stretch int64) int64 {
 		})
 	}
 	runs, index := box{size: a.counts()}, a.With(ir.OpSub, a.item, border)
-	runs.size[0] = pass.RoundUp(runs.size[0], stretch) / stretch
-	ids := pass.Unflatten(a.Builder, index, runs.size)
+	runs.size[0] = omega.RoundUp(runs.size[0], stretch) / stretch
+	ids := ssa.Unflatten(a.Builder, index, runs.size)
 	along(ids[0], a.Below(index, runs.cells()), a.counts()[0], stretch, func(i, guard *ir.Value) {
 		a.run(a.code, [3]*ir.Value{i, ids[1], ids[2]}, guard)
 	})

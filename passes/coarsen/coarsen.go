@@ -11,6 +11,7 @@ import (
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -30,7 +31,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 				return true
 			}
 		}
-		if ctx.Target.CPU && pass.Bound(n.Kernel) { // its compiler would not vectorize a loop that has vectors
+		if ctx.Target.CPU && traits.Cooperative(n.Kernel) { // its compiler would not vectorize a loop that has vectors
 			return false
 		}
 		k := peeled(n.Kernel, n.Range, ctx)
@@ -89,7 +90,7 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) opti
 	}
 	return pass.Once(ctx, question{k, r}, func() option {
 		chosen := option{time: cost.Time(work(k, r, ctx), ctx.Target)}
-		if pass.Bound(k) {
+		if traits.Cooperative(k) {
 			if o, ok := groupLanes(k, r, ctx); ok {
 				return o
 			}
@@ -117,7 +118,7 @@ func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 	time := func(k *ir.Kernel, r ir.Range) float64 {
 		w := work(k, r, ctx)
 		// The driver vectorizes little of a stencil. It would all of a tile, unless that has a loop.
-		if pass.Shares(ctx.Analyze(k, r)) && !k.Any(pass.IsLoop) {
+		if traits.SharesLoads(ctx.Analyze(k, r)) && !k.Any(traits.IsLoop) {
 			w.Ops, w.Accesses = w.Ops*scalar/2, w.Accesses*scalar/2
 		}
 		return cost.Time(w, ctx.Target)

@@ -33,7 +33,7 @@ func interior(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, box) {
 		if cut.size == inside.size {
 			break
 		}
-		k = remap(k, cut.extent(), func(b *ssa.Builder, now [3]*ir.Value) pass.IDs { return pass.IDs{Global: shifted(b, now, cut.start)} })
+		k = remap(k, cut.extent(), func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs { return ssa.IDs{Global: shifted(b, now, cut.start)} })
 		for d := range 3 {
 			inside.start[d], inside.size[d] = inside.start[d]+cut.start[d], cut.size[d]
 		}
@@ -118,7 +118,7 @@ func (b box) around(size [3]int64) (slabs []box) {
 // cellOf returns the index-th cell of some boxes, and the number that they have.
 func cellOf(b *ssa.Builder, slabs []box, index *ir.Value) (cell [3]*ir.Value, count int64) {
 	for i, slab := range slabs {
-		here := shifted(b, pass.Unflatten(b, b.With(ir.OpSub, index, count), slab.size), slab.start)
+		here := shifted(b, ssa.Unflatten(b, b.With(ir.OpSub, index, count), slab.size), slab.start)
 		for d := 0; i > 0 && d < 3; d++ {
 			here[d] = b.Select(b.Below(index, count), cell[d], here[d])
 		}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 
 	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/forward"
+	"github.com/fusec/fusec/internal/looppad"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/internalize"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 const (
@@ -38,14 +40,14 @@ func factor(a *access.Analysis) int64 {
 
 // alongRows returns the values that may differ between neighbours in dimension 0.
 func alongRows(k *ir.Kernel) map[*ir.Value]bool {
-	return pass.Varying(k, func(id *ir.Value) bool { return id.Int == 0 })
+	return traits.Varying(k, func(id *ir.Value) bool { return id.Int == 0 })
 }
 
 // interleaves reports whether neighbours can go through a kernel in step, in one work-item.
 func interleaves(k *ir.Kernel, varying map[*ir.Value]bool) bool {
 	return !k.Any(func(v *ir.Value) bool {
-		return v.Op == ir.OpAtomic || pass.Rigid(v) || v.Mem != nil && v.Mem.Space == ir.Private ||
-			(v.Op == ir.OpLoop || pass.IsBarrier(v)) && varying[v]
+		return v.Op == ir.OpAtomic || traits.Rigid(v) || v.Mem != nil && v.Mem.Space == ir.Private ||
+			(v.Op == ir.OpLoop || traits.IsBarrier(v)) && varying[v]
 	})
 }
 
@@ -53,7 +55,7 @@ func interleaves(k *ir.Kernel, varying map[*ir.Value]bool) bool {
 func widened(k *ir.Kernel, r ir.Range, count int64, ctx *pass.Context) (_ *ir.Kernel, whole ir.Range, ok bool) {
 	k = peeled(k, r, ctx)
 	varying := alongRows(k)
-	if padded := pass.PadAll(k, ctx.Analyze(k, r), func(loop *ir.Value) bool { return varying[loop] }); padded != k {
+	if padded := looppad.PadAll(k, ctx.Analyze(k, r), func(loop *ir.Value) bool { return varying[loop] }); padded != k {
 		k, varying = padded, alongRows(padded)
 	}
 	if whole = r; count < 2 || !interleaves(k, varying) {
@@ -62,14 +64,14 @@ func widened(k *ir.Kernel, r ir.Range, count int64, ctx *pass.Context) (_ *ir.Ke
 	whole.Global[0], whole.Local[0] = r.Global[0]/count, r.Local[0]/count
 	b, copies := ssa.New(), make([]*ssa.Rewriter, count)
 	for i := range copies {
-		ids := pass.Launched(b)
+		ids := ssa.LaunchIDs(b)
 		for _, id := range []**ir.Value{&ids.Global[0], &ids.Local[0]} {
 			*id = b.With(ir.OpAdd, b.With(ir.OpMul, *id, count), int64(i))
 		}
 		copies[i] = ids.Rewriter(b, nil)
 	}
 	interleave(copies, k.Body, varying)
-	wide := internalize.Forward(simplify.Kernel(ssa.WithBody(k, b.Finish()), whole), whole, ctx)
+	wide := forward.Kernel(simplify.Kernel(ssa.WithBody(k, b.Finish()), whole), whole, ctx)
 	wide = widen(wide, ctx.Analyze(wide, whole))
 	return wide, whole, globalAccesses(wide, whole, ctx)*4 <= globalAccesses(k, r, ctx)*float64(count)*3
 }
@@ -95,7 +97,7 @@ func lanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
 		}
 		// The items that are left over get a work-item each, after the others.
 		b := ssa.New()
-		ids := pass.Launched(b)
+		ids := ssa.LaunchIDs(b)
 		isWhole := b.Below(ids.Global[0], full)
 		ids.Rewriter(b, isWhole).Body(wide.Body)
 		ids.Global[0] = b.With(ir.OpAdd, ids.Global[0], full*(count-1))

@@ -1,12 +1,14 @@
 package coarsen
 
 import (
+	"github.com/fusec/fusec/internal/looppad"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // In a loop over a length that the work-items do not divide, only the last trip needs its guards. With that trip
@@ -22,7 +24,7 @@ func peeled(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 		extent ir.Range
 	}
 	return pass.Once(ctx, question{k, r}, func() *ir.Kernel {
-		padded := simplify.Kernel(pass.PadAll(k, ctx.Analyze(k, r), worthPeeling), r)
+		padded := simplify.Kernel(looppad.PadAll(k, ctx.Analyze(k, r), worthPeeling), r)
 		top := map[*ir.Value]bool{}
 		for _, v := range padded.Body {
 			top[v] = v.Op == ir.OpLoop && worthPeeling(v) && counted(v)
@@ -57,7 +59,7 @@ func guardedInLoops(k *ir.Kernel) (n int) {
 
 func worthPeeling(loop *ir.Value) bool {
 	k := &ir.Kernel{Body: []*ir.Value{loop}}
-	return guardedInLoops(k) > 0 && !k.Any(numerics.DriverDecides) && !k.Any(pass.IsBarrier) && !k.Any(pass.Rigid)
+	return guardedInLoops(k) > 0 && !k.Any(numerics.DriverDecides) && !k.Any(traits.IsBarrier) && !k.Any(traits.Rigid)
 }
 
 // counted reports whether a loop counts from 0 to a constant above 1, as a padded one does.

@@ -3,17 +3,17 @@ package coarsen
 import (
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // Work-items that do not work together may be launched over any range with as many: a line, or rows.
 
 // remap returns k as it is over another range, where the function gives the ids that it had.
-func remap(k *ir.Kernel, r ir.Range, ids func(b *ssa.Builder, now [3]*ir.Value) pass.IDs) *ir.Kernel {
+func remap(k *ir.Kernel, r ir.Range, ids func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs) *ir.Kernel {
 	b := ssa.New()
-	ids(b, pass.Launched(b).Global).Rewriter(b, nil).Body(k.Body)
+	ids(b, ssa.LaunchIDs(b).Global).Rewriter(b, nil).Body(k.Body)
 	return simplify.Kernel(ssa.WithBody(k, b.Finish()), r)
 }
 
@@ -23,7 +23,7 @@ func ungroup(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 	if r.Local = [3]int64{}; local == r.Local {
 		return k, r
 	}
-	return remap(k, r, func(b *ssa.Builder, now [3]*ir.Value) pass.IDs { return pass.Ungrouped(b, now, local) }), r
+	return remap(k, r, func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs { return ssa.UngroupedIDs(b, now, local) }), r
 }
 
 // flatten makes one dimension of several, if the kernel only ever uses them together. Rows of any
@@ -33,8 +33,8 @@ func flatten(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 	if r.Global == line.Global {
 		return k, line
 	}
-	flat := remap(k, line, func(b *ssa.Builder, now [3]*ir.Value) pass.IDs {
-		return pass.IDs{Global: pass.Unflatten(b, now[0], r.Global)}
+	flat := remap(k, line, func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs {
+		return ssa.IDs{Global: ssa.Unflatten(b, now[0], r.Global)}
 	})
 	if flat.Any(func(v *ir.Value) bool { return v.Op == ir.OpDivU || v.Op == ir.OpRemU || v.Op == ir.OpShrU }) {
 		return k, r
@@ -63,8 +63,8 @@ func unflatten(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Rang
 			break
 		}
 		r.Dims, r.Global = 3, [3]int64{row, r.Global[0] / row, r.Global[1]}
-		k = remap(k, r, func(b *ssa.Builder, now [3]*ir.Value) pass.IDs {
-			return pass.IDs{Global: [3]*ir.Value{b.Binary(ir.OpAdd, now[0], b.With(ir.OpMul, now[1], row)), now[2], b.Index(0)}}
+		k = remap(k, r, func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs {
+			return ssa.IDs{Global: [3]*ir.Value{b.Binary(ir.OpAdd, now[0], b.With(ir.OpMul, now[1], row)), now[2], b.Index(0)}}
 		})
 	}
 	return k, r

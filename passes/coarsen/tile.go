@@ -8,6 +8,7 @@ import (
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -32,7 +33,7 @@ const (
 
 // A tiling is a kernel's interior with a shape of tile.
 type tiling struct {
-	*sheet
+	*tiler
 	shape
 	whole  *ir.Kernel
 	size   [3]int64 // of the whole range
@@ -60,15 +61,15 @@ func tiles(k *ir.Kernel, r ir.Range, ctx *pass.Context) (o option, ok bool) {
 	}
 	k, r = unflatten(k, r, ctx)
 	a := ctx.Analyze(k, r)
-	transposes := pass.Transposes(a)
-	if transposes && !ctx.Target.GPU || !transposes && !pass.Shares(a) {
+	transposes := traits.Transposes(a)
+	if transposes && !ctx.Target.GPU || !transposes && !traits.SharesLoads(a) {
 		return o, false
 	}
 	inner, inside := interior(k, r, ctx)
 	if cost.Code(inner.Body) > gpuTileLimit {
 		return o, false
 	}
-	t := tiling{sheet: newSheet(inner, inside.extent(), ctx), whole: k, size: r.Global, inside: inside, transposes: transposes}
+	t := tiling{tiler: newTiler(inner, inside.extent(), ctx), whole: k, size: r.Global, inside: inside, transposes: transposes}
 	o.time = math.Inf(1)
 	for _, t.lanes = range t.widths(ctx) {
 		t.first = t.phase()
@@ -113,7 +114,7 @@ func (t tiling) leader() int64 {
 }
 
 // phase returns the first cell whose store is aligned.
-func (t tiling) phase() int64 { return pass.RoundUp(t.leader(), t.lanes) - t.leader() }
+func (t tiling) phase() int64 { return omega.RoundUp(t.leader(), t.lanes) - t.leader() }
 
 // A sample is the work of one tile.
 type sample struct {

@@ -3,7 +3,8 @@ package fuse
 import (
 	"unique"
 
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -28,7 +29,7 @@ type needs struct {
 	users    map[*ir.Buffer]int
 	pointers int64
 	// subGroups is what the members ask of those.
-	subGroups pass.SubGroups
+	subGroups traits.SubGroups
 }
 
 func (f *fuser) needsOf(n *ir.Node) needs {
@@ -39,7 +40,7 @@ func (f *fuser) needsOf(n *ir.Node) needs {
 		c.tables[m] = true
 	}
 	for i, a := range n.Args {
-		if a.Slot == pass.Varies { // it can still become a constant
+		if a.Slot == abi.Varies { // it can still become a constant
 			delete(c.tables, n.Kernel.Params[i].Mem)
 		}
 		if a.Buffer == nil {
@@ -62,7 +63,7 @@ func (c *needs) withTables(small *needs) (constants, values int64) {
 		case m.Init != nil:
 			constants += m.Size
 		default:
-			values += pass.SlotBytes(m)
+			values += abi.SlotBytes(m)
 		}
 	}
 	return constants, values
@@ -78,7 +79,7 @@ func (f *fuser) findTemporaries(nodes []*ir.Node) {
 	shapes := map[*ir.Buffer]unique.Handle[string]{}
 	for _, n := range nodes {
 		for _, x := range f.Accesses(n) {
-			b := pass.BufferOf(n, x.Mem)
+			b := abi.BufferOf(n, x.Mem)
 			if b == nil {
 				continue
 			}
@@ -121,7 +122,7 @@ func (f *fuser) absorbNeeds(large, small *needs) {
 func (f *fuser) fits(large, small *needs) *refusal {
 	tables, values := large.withTables(small)
 	// One more word is the zero that hides operands.
-	switch params := pass.PointerBytes*(f.pointersOf(large, small)+1) + values; {
+	switch params := abi.PointerBytes*(f.pointersOf(large, small)+1) + values; {
 	case !large.subGroups.Suits(small.subGroups):
 		return refuse("sub-groups", "one requires a size of sub-group, and the other may need another")
 	case params > f.Target.ParamBytes:

@@ -3,6 +3,7 @@ package fuse
 import (
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -26,13 +27,13 @@ func (f *fuser) factsOf(n *ir.Node) *facts {
 	return pass.Once(f.Context, question{k, r}, func() *facts {
 		a := f.Analyze(k, r)
 		found := &facts{
-			geometry: geometry{extent: r, active: r.Global, walk: walk(k, a)}, code: cost.Code(k.Body), private: pass.OwnBytes(k, ir.Private),
+			geometry: geometry{extent: r, active: r.Global, walk: walk(k, a)}, code: cost.Code(k.Body), private: traits.OwnBytes(k, ir.Private),
 			work: cost.Of(k, r, a, f.Target), moved: cost.Traffic(k, r, a),
 		}
-		if g := &found.geometry; g.bound() {
-			g.active, g.resizable, g.rigid = pass.Active(a, k), resizable(k), k.Any(pass.Rigid)
+		if g := &found.geometry; g.cooperative() {
+			g.active, g.resizable, g.rigid = traits.ActiveBox(a, k), resizable(k), k.Any(traits.Rigid)
 		} else {
-			g.stencil = pass.Shares(a)
+			g.stencil = traits.SharesLoads(a)
 		}
 		for _, m := range k.Memories() {
 			if m.Space == ir.Constant {
@@ -40,7 +41,7 @@ func (f *fuser) factsOf(n *ir.Node) *facts {
 			}
 		}
 		cost.Visit(k.Body, a, func(v *ir.Value, times float64) {
-			if pass.IsBarrier(v) {
+			if traits.IsBarrier(v) {
 				found.barriers += times * cost.Weight(v, f.Target)
 			}
 		})

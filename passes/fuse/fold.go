@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/cost"
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -22,13 +23,13 @@ func (f fold) row(items int64) int64 {
 	if items%f.teams == 0 {
 		return items / f.teams
 	}
-	return pass.RoundUp(items/f.teams+1, f.team)
+	return omega.RoundUp(items/f.teams+1, f.team)
 }
 
 // folds reports whether a kernel is dealt out.
 func (l layout) folds(g geometry) bool {
 	items := g.extent.Items()
-	return l.fold.team > 0 && !g.bound() && (items > l.extent.Items() || items%l.fold.teams == 0 && items != l.fold.team*l.fold.teams)
+	return l.fold.team > 0 && !g.cooperative() && (items > l.extent.Items() || items%l.fold.teams == 0 && items != l.fold.team*l.fold.teams)
 }
 
 // trips returns how many of a kernel's work-items one of the launch's stands for.
@@ -36,7 +37,7 @@ func (l layout) trips(g geometry) int64 {
 	if !l.folds(g) {
 		return 1
 	}
-	return pass.RoundUp(l.fold.row(g.extent.Items()), l.fold.team) / l.fold.team
+	return omega.RoundUp(l.fold.row(g.extent.Items()), l.fold.team) / l.fold.team
 }
 
 // walk returns the most elements of one buffer that a work-item touches.
@@ -53,8 +54,8 @@ func walk(k *ir.Kernel, a *access.Analysis) int64 {
 
 // foldedLayouts returns the layouts in which some kernels are folded into the walk of another.
 func foldedLayouts(all []geometry) (list []layout) {
-	bound := slices.DeleteFunc(slices.Clone(all), func(g geometry) bool { return !g.bound() })
-	hosts := bound
+	cooperative := slices.DeleteFunc(slices.Clone(all), func(g geometry) bool { return !g.cooperative() })
+	hosts := cooperative
 	if len(hosts) == 0 {
 		hosts = slices.DeleteFunc(slices.Clone(all), func(g geometry) bool { return g.walk == 1 })
 	}
@@ -63,7 +64,7 @@ func foldedLayouts(all []geometry) (list []layout) {
 		longest = max(longest, host.walk)
 	}
 	for _, host := range hosts {
-		l, ok := inARow(append(slices.Clip(bound), host), host.extent.GroupSize())
+		l, ok := inARow(append(slices.Clip(cooperative), host), host.extent.GroupSize())
 		for _, l.fold = range host.folds() {
 			// A loop much longer than the host's own would leave too few work-items with too much to do.
 			tooLong := func(g geometry) bool { return l.trips(g) > 2*longest }
@@ -87,7 +88,7 @@ func (g geometry) folds() []fold {
 	var list []fold
 	for _, team := range []int64{g.extent.GroupSize(), local[0], 1} {
 		if team > 0 && active > 0 {
-			list = append(list, fold{team, pass.RoundUp(active, team) / team})
+			list = append(list, fold{team, omega.RoundUp(active, team) / team})
 		}
 	}
 	return slices.Compact(append(list, fold{items, 1}))
@@ -100,7 +101,7 @@ func (r *placer) deal(own ir.Range, f fold, body func()) {
 	r.Count(r.Below(team, f.teams), r.With(ir.OpRemU, item, f.team), r.Index(f.team), r.Index(row), func(column, guard *ir.Value) {
 		r.Guard = guard
 		if r.unflatten(r.Binary(ir.OpAdd, r.With(ir.OpMul, team, row), column), own); row == own.Global[0] {
-			rows := pass.Unflatten(r.Builder, team, [3]int64{own.Global[1], own.Global[2], 1})
+			rows := ssa.Unflatten(r.Builder, team, [3]int64{own.Global[1], own.Global[2], 1})
 			r.Guard, r.ids.Global = r.And(guard, r.Below(team, own.Items()/row)), [3]*ir.Value{column, rows[0], rows[1]}
 		} else if row*f.teams == own.Items() {
 			r.Guard = guard

@@ -11,6 +11,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
@@ -65,7 +66,7 @@ func (f *fuser) start(graph *ir.Graph) {
 			f.users[a.Buffer]++
 		}
 	}
-	groups, epoch, gates := map[*ir.Node]*group{}, 0, pass.FindGates(graph)
+	groups, epoch, gates := map[*ir.Node]*group{}, 0, gating.Find(graph)
 	for i, n := range graph.Nodes {
 		if n.Kind == ir.FenceNode {
 			epoch++

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"unique"
 
+	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
@@ -35,7 +36,7 @@ type group struct {
 	places int
 	// epoch counts the fences before the group.
 	epoch int
-	gates pass.Gates
+	gates gating.Set
 
 	rank          int
 	before, after groupSet

@@ -7,10 +7,12 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // join returns the node that does the work of a group: its members' bodies one after another, with a
@@ -26,12 +28,12 @@ func (f *fuser) join(g *group) *ir.Node {
 		members string
 	}
 	var key []byte
-	var signature pass.Signature
+	var signature abi.Signature
 	renamed := make([]map[*ir.Memory]*ir.Memory, len(g.members))
 	for i, m := range g.members {
 		renamed[i] = map[*ir.Memory]*ir.Memory{}
 		for j, p := range m.node.Kernel.Params {
-			renamed[i][p.Mem] = signature.Adopt(f.Context, p.Mem, m.node.Args[j])
+			renamed[i][p.Mem] = signature.Adopt(&f.Spares, p.Mem, m.node.Args[j])
 		}
 		n.Commands, key = append(n.Commands, m.node.Commands...), fmt.Appendf(key, "%p %t %v", f.place(m, g.layout), m.isKernel(), m.recorded)
 	}
@@ -58,7 +60,7 @@ func (f *fuser) joinBodies(g *group, k *ir.Kernel, renamed []map[*ir.Memory]*ir.
 	}
 	names := lo.Uniq(lo.Map(g.members, func(m *member, _ int) string { return m.node.Kernel.Name }))
 	k.Name, k.Body = strings.Join(names[:min(len(names), 4)], "_"), b.Finish()
-	return jam(simplify.Kernel(k, g.layout.extent), g.layout.extent, f.Context)
+	return fuseLoops(simplify.Kernel(k, g.layout.extent), g.layout.extent, f.Context)
 }
 
 // appendBody adds the body of the i-th member, with variables and barriers of its own.
@@ -70,7 +72,7 @@ func appendBody(b *ssa.Builder, k *ir.Kernel, i int, own map[*ir.Memory]*ir.Memo
 			own[m] = new(*m)
 		}
 		switch {
-		case pass.IsBarrier(old) && old.Name != "":
+		case traits.IsBarrier(old) && old.Name != "":
 			v := r.Draft(old)
 			v.Name = fmt.Sprintf("%d.%s", i, v.Name)
 			return r.Emit(v)

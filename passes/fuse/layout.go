@@ -3,7 +3,7 @@ package fuse
 import (
 	"slices"
 
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -23,8 +23,8 @@ type geometry struct {
 	walk int64
 }
 
-func (g geometry) bound() bool { return g.extent.GroupSize() > 0 }
-func (g geometry) line() bool  { return g.extent.Global[1]*g.extent.Global[2] == 1 }
+func (g geometry) cooperative() bool { return g.extent.GroupSize() > 0 }
+func (g geometry) line() bool        { return g.extent.Global[1]*g.extent.Global[2] == 1 }
 
 // A layout is a launch, and a rule for which of its work-items stands for which of each kernel's.
 type layout struct {
@@ -52,7 +52,7 @@ const usualGroup = 256
 func layouts(all []geometry, target ir.Target) (list []layout) {
 	var locals [][3]int64
 	for _, g := range all {
-		if g.bound() {
+		if g.cooperative() {
 			locals = append(locals, g.extent.Local)
 		}
 	}
@@ -120,10 +120,10 @@ func byDimension(all []geometry, local [3]int64, aligned bool) (layout, bool) {
 			continue
 		}
 		for d, shift := range l.shift(g) {
-			if g.bound() && (g.extent.Local != local || shift%local[d] != 0) {
+			if g.cooperative() && (g.extent.Local != local || shift%local[d] != 0) {
 				return l, false
 			}
-			l.extent.Global[d] = max(l.extent.Global[d], pass.RoundUp(shift+g.extent.Global[d], max(local[d], 1)))
+			l.extent.Global[d] = max(l.extent.Global[d], omega.RoundUp(shift+g.extent.Global[d], max(local[d], 1)))
 		}
 	}
 	items := 1.0
@@ -136,7 +136,7 @@ func byDimension(all []geometry, local [3]int64, aligned bool) (layout, bool) {
 }
 
 // spreads reports whether a kernel of one dimension runs over the layout's box.
-func (l layout) spreads(g geometry) bool { return l.box[0] > 0 && g.line() && !g.bound() }
+func (l layout) spreads(g geometry) bool { return l.box[0] > 0 && g.line() && !g.cooperative() }
 
 // shift returns the ids in the launch of a kernel's first work-item.
 func (l layout) shift(g geometry) (shift [3]int64) {
@@ -157,10 +157,10 @@ func inARow(all []geometry, groupSize int64) (layout, bool) {
 			return layout{}, false
 		default:
 			each := groupSize / size
-			items = max(items, pass.RoundUp(g.extent.Items()/size, each)/each*groupSize)
+			items = max(items, omega.RoundUp(g.extent.Items()/size, each)/each*groupSize)
 		}
 	}
-	l := layout{extent: ir.Linear(pass.RoundUp(items, max(groupSize, 1))), flat: true}
+	l := layout{extent: ir.Linear(omega.RoundUp(items, max(groupSize, 1))), flat: true}
 	if groupSize > 0 {
 		l.extent.Local = [3]int64{groupSize, 1, 1}
 	}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"unique"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -105,7 +107,7 @@ func (f *fuser) footprintOf(m *member, l layout) *footprint {
 			p.add(touch{x, m})
 		}
 	}
-	p.local = pass.OwnBytes(k, ir.Local)
+	p.local = traits.OwnBytes(k, ir.Local)
 	return p
 }
 
@@ -153,7 +155,7 @@ func (f *fuser) compare(p, q *footprint, l layout) (barrier bool, _ *refusal) {
 func (f *fuser) scope(x, y touch, l layout) access.Scope {
 	scope := f.Prover.Meet(x.Access, y.Access)
 	if scope == access.Unknown || scope == access.Group {
-		if promised, ok := promise(x, y, l); ok && !f.Unchecked[pass.BufferOf(x.member.node, x.Mem)] {
+		if promised, ok := promise(x, y, l); ok && !f.Unchecked[abi.BufferOf(x.member.node, x.Mem)] {
 			return min(scope, promised)
 		}
 	}

@@ -3,8 +3,8 @@ package fuse
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/cost"
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -23,7 +23,7 @@ func (f *fuser) loadOf(n *ir.Node) load {
 	facts := f.factsOf(n)
 	l := load{Work: facts.work, barriers: facts.barriers, touched: map[*ir.Buffer]float64{}}
 	for _, moved := range facts.moved {
-		l.touched[pass.BufferOf(n, moved.Mem)] = max(moved.Read, moved.Written)
+		l.touched[abi.BufferOf(n, moved.Mem)] = max(moved.Read, moved.Written)
 	}
 	return l
 }
@@ -81,7 +81,7 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 		}
 	}
 	// On a CPU, work-items that were free lose their long vector loops to a work-group, and its idle ones are not skipped.
-	if !f.Target.GPU && l.fold.team == 0 && l.extent.GroupSize() > 0 && slices.ContainsFunc(g.geometries, func(own geometry) bool { return !own.bound() }) {
+	if !f.Target.GPU && l.fold.team == 0 && l.extent.GroupSize() > 0 && slices.ContainsFunc(g.geometries, func(own geometry) bool { return !own.cooperative() }) {
 		w.Ops += items * 4 * scattered
 	}
 	// A GPU wants neighbours to touch neighbouring bytes. A CPU wants one work-item to, unless it runs a group in step.

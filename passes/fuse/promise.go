@@ -3,6 +3,7 @@ package fuse
 import (
 	"fmt"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -23,7 +24,7 @@ func promise(x, y touch, l layout) (access.Scope, bool) {
 	if !x.member.isKernel() || !y.member.isKernel() || l.flat || l.spreads(g) || l.spreads(h) || p.Global != q.Global || p.Offset != q.Offset {
 		return 0, false
 	}
-	switch pass.BufferOf(x.member.node, x.Mem).Scope {
+	switch abi.BufferOf(x.member.node, x.Mem).Scope {
 	case ir.ScopeItem:
 		return access.Item, true
 	case ir.ScopeGroup:
@@ -53,7 +54,7 @@ func CheckPromises(g *ir.Graph, ctx *pass.Context) error {
 		p := f.footprintOf(m, l)
 		earlier[m.recorded].absorb(p)
 		for x, y := range conflicts(earlier[m.recorded], p) {
-			buffer := pass.BufferOf(n, y.Mem)
+			buffer := abi.BufferOf(n, y.Mem)
 			scope := map[ir.Scope]access.Scope{ir.ScopeItem: access.Item, ir.ScopeGroup: access.Group}[buffer.Scope]
 			denied := ctx.Budget.Denied
 			if scope != access.None && f.Prover.Meet(x.Access, y.Access) > scope && access.Exceeds(x.Access, y.Access, scope) {

@@ -9,18 +9,20 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/forward"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // Run internalizes what it can.
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) bool {
-		n.Kernel = Forward(n.Kernel, n.Range, ctx)
-		pass.DropUnused(n)
+		n.Kernel = forward.Kernel(n.Kernel, n.Range, ctx)
+		abi.DropUnused(n)
 		return false
 	})
 	settle(g, ctx)
@@ -57,7 +59,7 @@ func dropUnread(g *ir.Graph) (dropped bool) {
 			scanned[n.Kernel] = true
 			for v := range ir.Walk(n.Kernel.Body) {
 				if v.Mem != nil && (v.Op != ir.OpStore || v.Volatile) {
-					read[pass.BufferOf(n, v.Mem)] = true
+					read[abi.BufferOf(n, v.Mem)] = true
 				}
 			}
 		}
@@ -71,7 +73,7 @@ func dropUnread(g *ir.Graph) (dropped bool) {
 		}
 		if len(unread) > 0 {
 			n.Kernel, dropped = ssa.Without(n.Kernel, func(v *ir.Value) bool { return unread[v.Mem] }), true
-			pass.DropUnused(n)
+			abi.DropUnused(n)
 		}
 		return len(unread) > 0
 	})
@@ -113,12 +115,12 @@ func refuse(code, format string, args ...any) *refusal {
 
 // relocate moves a buffer out of device memory in all the nodes that use it, or in none.
 func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) *refusal {
-	homes := map[*ir.Kernel]*home{}
+	promotions := map[*ir.Kernel]*promotion{}
 	for _, n := range nodes {
 		if !pass.Specialized(n) {
 			return refuse("kept-unfused", "%s uses it, and runs unfused", n.Label)
 		}
-		if homes[n.Kernel] != nil {
+		if promotions[n.Kernel] != nil {
 			continue
 		}
 		m := n.Kernel.Params[slices.IndexFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == b })].Mem
@@ -129,13 +131,13 @@ func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) *refusal {
 			return refuse("kept-contents", "%s, which may be what it held before the run; if not, mark it no_init", pass.Describe(n, x))
 		}
 		var no *refusal
-		if homes[n.Kernel], no = findHome(n, m, accesses, ctx); no != nil {
+		if promotions[n.Kernel], no = findPromotion(n, m, accesses, ctx); no != nil {
 			return no
 		}
 	}
 	pass.Rewrite(&ir.Graph{Nodes: nodes}, func(n *ir.Node) bool {
-		n.Kernel = Forward(simplify.Kernel(homes[n.Kernel].move(n.Kernel), n.Range), n.Range, ctx)
-		pass.DropUnused(n)
+		n.Kernel = forward.Kernel(simplify.Kernel(promotions[n.Kernel].move(n.Kernel), n.Range), n.Range, ctx)
+		abi.DropUnused(n)
 		return true
 	})
 	return nil
@@ -159,4 +161,11 @@ func uncovered(k *ir.Kernel, accesses []*access.Access) *access.Access {
 		}
 	}
 	return nil
+}
+
+// Forward returns k with loads replaced by what the work-item has already stored or loaded there.
+//
+// Deprecated: it is a step of [Run], and of no use by itself.
+func Forward(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
+	return forward.Kernel(k, r, ctx)
 }

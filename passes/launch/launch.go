@@ -6,9 +6,12 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/numerics"
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -51,9 +54,9 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 func paramBytes(k *ir.Kernel) (bytes int64) {
 	for _, p := range k.Params {
 		if p.Mem != nil && p.Mem.Space != ir.Global {
-			bytes += pass.SlotBytes(p.Mem)
+			bytes += abi.SlotBytes(p.Mem)
 		} else {
-			bytes += pass.RoundUp(max(p.Type.Size(), 1), pass.PointerBytes)
+			bytes += omega.RoundUp(max(p.Type.Size(), 1), abi.PointerBytes)
 		}
 	}
 	return bytes
@@ -61,12 +64,12 @@ func paramBytes(k *ir.Kernel) (bytes int64) {
 
 // foldExcess makes constants of the scalars that vary, if the device cannot take them as parameters.
 func foldExcess(n *ir.Node, target ir.Target) {
-	if paramBytes(n.Kernel)+pass.PointerBytes <= target.ParamBytes {
+	if paramBytes(n.Kernel)+abi.PointerBytes <= target.ParamBytes {
 		return
 	}
 	values := map[*ir.Memory][]byte{}
 	for i, a := range n.Args {
-		if a.Slot == pass.Varies {
+		if a.Slot == abi.Varies {
 			values[n.Kernel.Params[i].Mem] = a.Bytes
 		}
 	}
@@ -76,7 +79,7 @@ func foldExcess(n *ir.Node, target ir.Target) {
 		}
 		return r.Copy(v)
 	})
-	pass.DropUnused(n)
+	abi.DropUnused(n)
 }
 
 // passByValue makes a parameter that is passed by value of each slot.
@@ -123,9 +126,9 @@ func group(n *ir.Node, alike bool, ctx *pass.Context) {
 	// A block shares more of what it loads than a line does.
 	switch {
 	case own[1] < 16:
-	case pass.Transposes(ctx.Analyze(n.Kernel, n.Range)):
+	case traits.Transposes(ctx.Analyze(n.Kernel, n.Range)):
 		target.MaxLocal[0], room = min(target.MaxLocal[0], 16), min(room, 256)
-	case target.GPU && n.Kernel.Any(pass.IsLoop):
+	case target.GPU && n.Kernel.Any(traits.IsLoop):
 		target.MaxLocal[0] = min(target.MaxLocal[0], 32)
 	}
 	for d, size := range own {
@@ -135,10 +138,10 @@ func group(n *ir.Node, alike bool, ctx *pass.Context) {
 		} else if !target.GPU {
 			local = divisor(size, min(room, target.MaxLocal[d]))
 		}
-		n.Range.Local[d], n.Range.Global[d], room = local, pass.RoundUp(size, local), room/local
+		n.Range.Local[d], n.Range.Global[d], room = local, omega.RoundUp(size, local), room/local
 	}
 	b := ssa.New()
-	ids := pass.Launched(b)
+	ids := ssa.LaunchIDs(b)
 	var inside *ir.Value
 	for d, size := range own {
 		if n.Range.Global[d] > size || alike && size > 1 {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/numerics"
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -128,7 +128,7 @@ func unite(family []*variant, target ir.Target) {
 		}
 		paramOf[i] = byValues[string(values)] - 1
 	}
-	if len(family) == 1 || len(leaders) > maxConstants || len(leaders) > 0 && paramBytes(first.kernel)+int64(len(leaders))*pass.PointerBytes > target.ParamBytes {
+	if len(family) == 1 || len(leaders) > maxConstants || len(leaders) > 0 && paramBytes(first.kernel)+int64(len(leaders))*abi.PointerBytes > target.ParamBytes {
 		return
 	}
 	k, params := first.kernel.Clone(), make([]*ir.Value, len(leaders))

@@ -5,10 +5,10 @@ import (
 
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // An inliner replaces loads of a consumer with the producer's code for what they read.
@@ -126,7 +126,7 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 	for i, d := range r.digits {
 		atoms[d.atom], hit = in.With(ir.OpAdd, in.With(ir.OpMul, digits[i], d.step), d.from), in.And(hit, in.Below(digits[i], d.count))
 	}
-	spell := func(f affine.Form) *ir.Value {
+	materialize := func(f affine.Form) *ir.Value {
 		sum := in.Index(f.Const)
 		for _, t := range f.Terms {
 			sum = in.Binary(ir.OpAdd, sum, in.With(ir.OpMul, atoms[t.Atom], t.Times))
@@ -134,13 +134,13 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 		return sum
 	}
 	for d, id := range r.ids {
-		at.ids[d] = spell(id)
+		at.ids[d] = materialize(id)
 	}
 	for _, l := range r.limits {
-		hit = in.And(hit, in.Below(spell(l.form), l.count))
+		hit = in.And(hit, in.Below(materialize(l.form), l.count))
 	}
 	// A guard that depends on data may be there to save work.
-	if at.guard = pass.Inside(in.Builder, at.ids, in.producer.extent.Global); !load.When.Known() || !load.Offset.Known() {
+	if at.guard = ssa.Inside(in.Builder, at.ids, in.producer.extent.Global); !load.When.Known() || !load.Offset.Known() {
 		at.guard = in.And(in.GuardOf(load.Value), at.guard)
 	}
 	code := in.copyAt(at)
@@ -155,7 +155,7 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 // digits computes those of a reading from their forms, if it can, and else from the load's offset.
 func (in *inliner) digits(r reading, load *access.Access) (digits []*ir.Value, rest *ir.Value) {
 	for _, form := range append(slices.Clip(r.values), r.rest) {
-		digits = append(digits, simplify.SpellWith(in.Builder, form, in.atom))
+		digits = append(digits, simplify.MaterializeWith(in.Builder, form, in.atom))
 	}
 	if !slices.Contains(digits, nil) {
 		return digits[:len(r.values)], digits[len(r.values)]
@@ -175,7 +175,7 @@ func (in *inliner) digits(r reading, load *access.Access) (digits []*ir.Value, r
 // copyAt returns the rewriter that holds what has been computed of a work-item of the producer.
 func (in *inliner) copyAt(at place) *ssa.Rewriter {
 	if in.copies[at] == nil {
-		r := pass.Ungrouped(in.Builder, at.ids, in.producer.extent.Local).Rewriter(in.Builder, at.guard)
+		r := ssa.UngroupedIDs(in.Builder, at.ids, in.producer.extent.Local).Rewriter(in.Builder, at.guard)
 		withIDs := r.Visit
 		r.Visit = func(v *ir.Value) *ir.Value {
 			if in.room--; in.renamed[v.Mem] != nil {

@@ -5,7 +5,9 @@ import (
 	"unique"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -14,7 +16,7 @@ import (
 type list struct {
 	*pass.Context
 	nodes []*ir.Node
-	gates map[*ir.Node]pass.Gates
+	gates map[*ir.Node]gating.Set
 	// walls counts the nodes up to each place that nothing may be moved across.
 	walls          []int
 	users, writers map[*ir.Buffer][]int
@@ -27,7 +29,7 @@ type list struct {
 
 func newList(g *ir.Graph, ctx *pass.Context) *list {
 	l := &list{
-		Context: ctx, nodes: g.Nodes, gates: pass.FindGates(g), users: map[*ir.Buffer][]int{}, writers: map[*ir.Buffer][]int{},
+		Context: ctx, nodes: g.Nodes, gates: gating.Find(g), users: map[*ir.Buffer][]int{}, writers: map[*ir.Buffer][]int{},
 		names: map[past]*ir.Memory{}, pasts: map[*ir.Memory]past{}, escaped: escaped(g),
 	}
 	walls := 0
@@ -43,7 +45,7 @@ func newList(g *ir.Graph, ctx *pass.Context) *list {
 
 // roams reports whether a node may follow a pointer that it finds in memory.
 func roams(n *ir.Node) bool {
-	return n.Alone && n.Kernel != nil && (n.Kernel.Opaque != "" || pass.Strays(n.Kernel))
+	return n.Alone && n.Kernel != nil && (n.Kernel.Opaque != "" || traits.MayAccessUnknownMemory(n.Kernel))
 }
 
 // escaped returns the buffers whose address a kernel may put in memory, if any node could follow that.

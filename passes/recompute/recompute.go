@@ -12,7 +12,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/barrier"
 	"github.com/fusec/fusec/passes/coarsen"
@@ -139,8 +141,8 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 
 func (l *list) fits(n *ir.Node) *refusal {
 	type question struct{ kernel *ir.Kernel }
-	target, tables := l.Target, pass.Once(l.Context, question{n.Kernel}, func() int64 { return pass.TableBytes(n.Kernel) })
-	if pass.ParamBytes(n) > target.ParamBytes {
+	target, tables := l.Target, pass.Once(l.Context, question{n.Kernel}, func() int64 { return traits.TableBytes(n.Kernel) })
+	if abi.ParamBytes(n) > target.ParamBytes {
 		return &refusal{"too-many-parameters", "that would need more parameters than the device takes"}
 	}
 	if tables > target.ConstantBytes {

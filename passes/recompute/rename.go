@@ -7,11 +7,12 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/forward"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/internalize"
 )
 
 // A producer's code reads its inputs as they were when it ran. If a buffer is written again between then and
@@ -67,12 +68,12 @@ func (t *trial) settled() *ir.Node {
 		kernel *ir.Kernel
 		extent ir.Range
 	}
-	var own pass.Signature
+	var own abi.Signature
 	for i, p := range t.node.Kernel.Params {
 		own.Give(t.original(p.Mem), t.node.Args[i])
 	}
 	n := &ir.Node{Kernel: &ir.Kernel{Params: own.Params}, Range: t.node.Range, Args: own.Args}
-	pass.Become(n, pass.Once(t.Context, question{t.node.Kernel, n.Range}, func() *ir.Kernel {
+	abi.Become(n, pass.Once(t.Context, question{t.node.Kernel, n.Range}, func() *ir.Kernel {
 		k := ssa.Rewrite(t.node.Kernel, func(r *ssa.Rewriter, v *ir.Value) *ir.Value {
 			if m := t.original(v.Mem); m != v.Mem {
 				return r.Move(v, m, r.Index(0))
@@ -80,7 +81,7 @@ func (t *trial) settled() *ir.Node {
 			return r.Copy(v)
 		})
 		k.Params = n.Kernel.Params
-		return pass.Trimmed(internalize.Forward(k, n.Range, t.Context))
+		return abi.Trimmed(forward.Kernel(k, n.Range, t.Context))
 	}))
 	return n
 }

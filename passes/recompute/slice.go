@@ -7,6 +7,7 @@ import (
 
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -67,7 +68,7 @@ func producerOf(n *ir.Node, ctx *pass.Context) *producer {
 		for _, x := range a.Accesses() {
 			// Two work-items can store to one place without a race only across a barrier, and then the later one counts.
 			contested := func(y *access.Access) bool {
-				return x != y && pass.Bound(n.Kernel) && ctx.Prover.Meet(x, y) > access.Item
+				return x != y && traits.Cooperative(n.Kernel) && ctx.Prover.Meet(x, y) > access.Item
 			}
 			if x.Op != ir.OpStore || x.Space() != ir.Global || x.Volatile || x.Accessed().Lanes() > 1 ||
 				n.Kernel.Body[order[x.Value]] != x.Value || slices.ContainsFunc(p.stores[x.Mem], contested) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
@@ -119,7 +120,7 @@ func (t *trial) inlined(place int) (*ir.Node, *refusal) {
 	if in.wanted, key = t.wanted(place, in.producer); len(in.wanted) == 0 {
 		return nil, nil
 	}
-	var both pass.Signature
+	var both abi.Signature
 	for i, p := range t.node.Kernel.Params {
 		both.Give(p.Mem, t.node.Args[i])
 	}
@@ -128,7 +129,7 @@ func (t *trial) inlined(place int) (*ir.Node, *refusal) {
 		if a.Buffer != nil && len(between(t.writers[a.Buffer], place, t.at+1)) > 0 {
 			m = t.name(past{m, t.at - place})
 		}
-		in.renamed[p.Mem] = both.Adopt(t.Context, m, a)
+		in.renamed[p.Mem] = both.Adopt(&t.Spares, m, a)
 		key += fmt.Sprintf(" %p", in.renamed[p.Mem])
 	}
 	n := &ir.Node{Kernel: &ir.Kernel{Params: both.Params}, Range: t.node.Range, Args: both.Args}
@@ -151,7 +152,7 @@ func (t *trial) inlined(place int) (*ir.Node, *refusal) {
 			k.Math = from.Kernel.Math
 		}
 		k.Attributes = t.SubGroupsOf(t.node.Kernel).With(t.SubGroupsOf(from.Kernel)).Attributes
-		return answer{kernel: pass.Trimmed(k)}
+		return answer{kernel: abi.Trimmed(k)}
 	})
 	switch {
 	case got.stuck != nil:
@@ -161,7 +162,7 @@ func (t *trial) inlined(place int) (*ir.Node, *refusal) {
 	case got.kernel == nil:
 		return nil, nil
 	}
-	pass.Become(n, got.kernel)
+	abi.Become(n, got.kernel)
 	return n, nil
 }
 
@@ -170,7 +171,7 @@ func (t *trial) rest(place int) *ir.Node {
 	from := t.nodes[place]
 	p, dead, key := producerOf(from, t.Context), map[*ir.Value]bool{}, []byte{}
 	for i, x := range t.Accesses(from) {
-		if x.Writes() && x.Space() == ir.Global && !p.reread[x] && t.dead(x, pass.BufferOf(from, x.Mem), place) {
+		if x.Writes() && x.Space() == ir.Global && !p.reread[x] && t.dead(x, abi.BufferOf(from, x.Mem), place) {
 			dead[x.Value], key = true, fmt.Append(key, i, " ")
 		}
 	}
@@ -180,10 +181,10 @@ func (t *trial) rest(place int) *ir.Node {
 		dead   string
 	}
 	k := pass.Once(t.Context, question{from.Kernel, from.Range, string(key)}, func() *ir.Kernel {
-		return pass.Trimmed(ssa.Without(from.Kernel, func(v *ir.Value) bool { return dead[v] }))
+		return abi.Trimmed(ssa.Without(from.Kernel, func(v *ir.Value) bool { return dead[v] }))
 	})
 	rest := *from
-	if pass.Become(&rest, k); len(producerOf(&rest, t.Context).stores) == 0 {
+	if abi.Become(&rest, k); len(producerOf(&rest, t.Context).stores) == 0 {
 		return nothing
 	}
 	return &rest

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -44,12 +45,12 @@ func (p *plan) emit() *ir.Kernel {
 }
 
 // share returns the bytes that each item has of an array that stands for a private one.
-func share(m *ir.Memory) int64 { return pass.RoundUp(m.Size, m.Align) }
+func share(m *ir.Memory) int64 { return omega.RoundUp(m.Size, m.Align) }
 
 func (e *emitter) body(body []*ir.Value) {
 	for i, v := range body {
 		switch s := e.stretchOf[v]; {
-		case pass.IsBarrier(v):
+		case traits.IsBarrier(v):
 		case e.outer[v]:
 			e.loop(v)
 		case !e.varying[v]:
@@ -184,7 +185,7 @@ func (e *emitter) active(s *stretch) [3]int64 {
 			continue
 		}
 		for d, when := 0, e.analysis.When(v); d < 3 && when != affine.False; d++ {
-			box[d] = max(box[d], pass.Highest(e.analysis.Local[d], when)+1)
+			box[d] = max(box[d], affine.Highest(e.analysis.Local[d], when)+1)
 		}
 	}
 	return box

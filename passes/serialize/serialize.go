@@ -9,12 +9,14 @@ package serialize
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/looppad"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 const (
@@ -53,15 +55,15 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 // kernel returns nil for a kernel that is better left to the driver, or must be.
 func kernel(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 	ownAddress := func(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Mem.Space != ir.Global }
-	if !pass.Bound(k) || k.Any(pass.Rigid) || k.Any(ownAddress) {
+	if !traits.Cooperative(k) || k.Any(traits.Rigid) || k.Any(ownAddress) {
 		return nil
 	}
 	a := ctx.Analyze(k, r)
-	if padded := pass.PadAll(k, a, func(loop *ir.Value) bool { return sideBySide(loop, a) }); padded != k {
+	if padded := looppad.PadAll(k, a, func(loop *ir.Value) bool { return sideBySide(loop, a) }); padded != k {
 		k = simplify.Kernel(padded, r)
 	}
 	p := newPlan(k, r, ctx.Analyze(k, r))
-	if k = p.emit(); pass.OwnBytes(k, ir.Private) > stackLimit {
+	if k = p.emit(); traits.OwnBytes(k, ir.Private) > stackLimit {
 		return nil
 	}
 	return k
@@ -109,7 +111,7 @@ type plan struct {
 
 func newPlan(k *ir.Kernel, r ir.Range, a *access.Analysis) *plan {
 	p := &plan{
-		kernel: k, extent: r, analysis: a, written: pass.Written(k), varying: pass.Varying(k, func(id *ir.Value) bool { return r.Local[id.Int] > 1 }),
+		kernel: k, extent: r, analysis: a, written: traits.Written(k), varying: traits.Varying(k, func(id *ir.Value) bool { return r.Local[id.Int] > 1 }),
 		outer: map[*ir.Value]bool{}, owner: map[*ir.Value]*ir.Value{}, stretchOf: map[*ir.Value]*stretch{},
 		cheap: map[*ir.Value]bool{}, kept: map[*ir.Value]*ir.Memory{},
 	}
@@ -128,7 +130,7 @@ func newPlan(k *ir.Kernel, r ir.Range, a *access.Analysis) *plan {
 
 func (p *plan) findOuter(body []*ir.Value) {
 	for _, v := range body {
-		if v.Op == ir.OpLoop && ((&ir.Kernel{Body: v.Body}).Any(pass.IsBarrier) || !p.varying[v] && sideBySide(v, p.analysis)) {
+		if v.Op == ir.OpLoop && ((&ir.Kernel{Body: v.Body}).Any(traits.IsBarrier) || !p.varying[v] && sideBySide(v, p.analysis)) {
 			p.outer[v] = true
 			p.findOuter(v.Body)
 		}
@@ -159,7 +161,7 @@ func (p *plan) divide(body []*ir.Value, loop *ir.Value) {
 	var open *stretch
 	for i, v := range body {
 		switch p.owner[v] = loop; {
-		case pass.IsBarrier(v):
+		case traits.IsBarrier(v):
 			open = nil
 		case p.outer[v]:
 			open = nil

@@ -6,9 +6,10 @@ import (
 
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // A null argument is legal for as long as nothing goes through it. To tell, the launch is specialized once more, with
@@ -21,7 +22,7 @@ import (
 // checkNulls fails if a launch certainly reads or writes through a null argument.
 func (s *specializer) checkNulls(n *ir.Node) error {
 	isNull := func(a ir.Arg) bool { return a.Kind == ir.NullArg }
-	if !slices.ContainsFunc(n.Args, isNull) || n.Kernel.Opaque != "" || n.Range.GroupSize() == 0 && pass.ObservesGroup(n.Kernel) {
+	if !slices.ContainsFunc(n.Args, isNull) || n.Kernel.Opaque != "" || n.Range.GroupSize() == 0 && traits.ObservesGroup(n.Kernel) {
 		return nil
 	}
 	type question string

@@ -6,12 +6,15 @@ package specialize
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/attribute"
 	"github.com/fusec/fusec/internal/numerics"
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // bufferAlign is the alignment that OpenCL guarantees: that of its largest type.
@@ -65,11 +68,11 @@ func (s *specializer) node(n *ir.Node) {
 		recorded := *n
 		n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, slices.Clip(special.Args)
 		n.Size, n.Element, n.Recorded = 0, 0, &recorded
-		if slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot == pass.Varies }) { // or else equal launches share them
+		if slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot == abi.Varies }) { // or else equal launches share them
 			n.Args = slices.Clone(n.Args)
 		}
 		for i, a := range n.Args {
-			if a.Slot == pass.Varies {
+			if a.Slot == abi.Varies {
 				n.Args[i].Bytes = recorded.Args[s.sources[n.Kernel.Params[i].Mem]].Bytes
 			}
 		}
@@ -95,30 +98,30 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 		return &ir.Node{Kind: ir.EmptyNode}
 	case !s.keepsAttributes(n, k):
 		return nil
-	case recorded.Range.GroupSize() == 0 && pass.ObservesGroup(k):
+	case recorded.Range.GroupSize() == 0 && traits.ObservesGroup(k):
 		s.Remark("open-group", nodes, "%s runs unfused: it depends on its work-group, and has no local size", n.Label)
 		return nil
-	case !recorded.Range.Uniform() && pass.ObservesGroup(k):
+	case !recorded.Range.Uniform() && traits.ObservesGroup(k):
 		s.Remark("non-uniform", nodes, "%s runs unfused: it depends on its work-group, and its last work-groups are smaller than the rest", n.Label)
 		return nil
 	}
 	special := s.bind(recorded, nil)
 	k = simplify.Kernel(simplify.Variables(special.Kernel), special.Range)
 	switch {
-	case pass.Prints(k):
+	case traits.Prints(k):
 		s.Remark("prints", nodes, "%s runs unfused, to keep its output in order", k.Name)
 		return nil
-	case pass.Strays(k):
+	case traits.MayAccessUnknownMemory(k):
 		s.Remark("stored-pointer", nodes, "%s runs unfused: it uses a pointer that comes from memory, or from a number", k.Name)
 		return nil
-	case !pass.Bound(k):
+	case !traits.Cooperative(k):
 		k, special.Range = s.free(k, special.Range)
 	}
 	if special.Range.Items() == 0 || !k.Any((*ir.Value).HasEffect) {
 		return &ir.Node{Kind: ir.EmptyNode}
 	}
 	special.Kernel = k
-	pass.DropUnused(special)
+	abi.DropUnused(special)
 	return special
 }
 
@@ -127,10 +130,10 @@ func (s *specializer) free(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 	before := r
 	if r.Local = [3]int64{}; r != before {
 		b := ssa.New()
-		pass.Ungrouped(b, pass.Launched(b).Global, before.Local).Rewriter(b, nil).Body(k.Body)
+		ssa.UngroupedIDs(b, ssa.LaunchIDs(b).Global, before.Local).Rewriter(b, nil).Body(k.Body)
 		k = ssa.WithBody(k, b.Finish())
 	}
-	if r.Global = pass.Active(s.Analyze(k, r), k); r.Items() == 0 || r == before {
+	if r.Global = traits.ActiveBox(s.Analyze(k, r), k); r.Items() == 0 || r == before {
 		return k, r
 	}
 	return simplify.Kernel(k, r), r
@@ -146,7 +149,7 @@ type binding struct {
 type binder struct {
 	*ssa.Rewriter
 	recorded  *ir.Node
-	signature pass.Signature
+	signature abi.Signature
 	memories  map[*ir.Buffer]*ir.Memory
 	slots     map[int]*ir.Memory
 	bindings  map[*ir.Memory]binding
@@ -167,7 +170,7 @@ func (s *specializer) bind(n *ir.Node, standIns map[*ir.Memory]*ir.Memory) *ir.N
 	for i, p := range n.Kernel.Params {
 		if a := n.Args[i]; s.varies(n, i) {
 			m := slotMemory(p, a)
-			s.sources[m], a.Slot = i, pass.Varies
+			s.sources[m], a.Slot = i, abi.Varies
 			b.scalars[int64(i)] = b.read(p.Type, b.pass(m, a), 0)
 		} else if a.Kind == ir.NullArg {
 			b.bindings[p.Mem] = binding{mem: standIns[p.Mem], null: true}
@@ -180,7 +183,7 @@ func (s *specializer) bind(n *ir.Node, standIns map[*ir.Memory]*ir.Memory) *ir.N
 	k.Body, k.Params = b.Finish(), b.signature.Params
 	special := &ir.Node{Kernel: k, Range: n.Range, Args: b.signature.Args}
 	special.Range.Offset = [3]int64{}
-	if !n.Range.Uniform() && !pass.ObservesGroup(n.Kernel) {
+	if !n.Range.Uniform() && !traits.ObservesGroup(n.Kernel) {
 		special.Range.Local = [3]int64{}
 	}
 	return special
@@ -275,7 +278,7 @@ func (b *binder) id(v *ir.Value) *ir.Value {
 	case ir.OpLocalSize:
 		return b.Index(r.Local[d])
 	case ir.OpNumGroups:
-		return b.Index(pass.RoundUp(r.Global[d], r.Local[d]) / r.Local[d])
+		return b.Index(omega.RoundUp(r.Global[d], r.Local[d]) / r.Local[d])
 	case ir.OpGlobalOffset:
 		return b.Index(r.Offset[d])
 	case ir.OpWorkDim:

@@ -1,7 +1,7 @@
 package specialize
 
 import (
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -29,7 +29,7 @@ func varying(g *ir.Graph) map[parameter]bool {
 				values[p] = map[string]bool{}
 			}
 			if values[p][string(a.Bytes)] = true; len(values[p]) == manyValues {
-				many[p] = !pass.Steers(n.Kernel, i)
+				many[p] = !traits.AffectsAddresses(n.Kernel, i)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package internalize
+package forward
 
 import (
 	"slices"

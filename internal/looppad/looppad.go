@@ -1,4 +1,14 @@
-package pass
+// Package looppad gives a loop the same number of trips in every work-item.
+//
+// A padded loop has the most trips that any work-item had, and does nothing in those that were added. It can then be
+// merged with another loop, or run for several work-items at once. With ids from 0 to 255,
+//
+//	for (i = id; i < 1000; i += 256) sum += x[i];
+//
+// has four trips in some work-items and three in others, and becomes
+//
+//	for (t = 0; t < 4; t++) { i = id + 256*t; if (i < 1000) sum += x[i]; }
+package looppad
 
 import (
 	"slices"
@@ -7,10 +17,6 @@ import (
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
-
-// A loop such as for (i = id; i < n; i += size) has more trips in some work-items than in others. Padded, it
-// has the most in all, and does nothing in those that were added. It can then be merged with another loop,
-// or run for several work-items at once.
 
 // CanPad reports whether a loop at the top level of k can be padded, and returns its trips if so.
 func CanPad(k *ir.Kernel, loop *ir.Value, a *access.Analysis) (trips int64, ok bool) {

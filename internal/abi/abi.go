@@ -1,8 +1,14 @@
-package pass
+// Package abi keeps the parameters of a specialized kernel in step with the arguments of the nodes that launch it,
+// and says how much room they take.
+//
+// Such a kernel has one parameter for each buffer and for each value that stays an argument. Each is a Memory, and
+// parameter i of the kernel goes with argument i of the node.
+package abi
 
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -41,15 +47,31 @@ func (s *Signature) Give(m *ir.Memory, a ir.Arg) *ir.Memory {
 	return m
 }
 
-// Adopt is Give for a parameter of another node, which gets a new memory if it Varies and its own is taken.
-func (s *Signature) Adopt(c *Context, m *ir.Memory, a ir.Arg) *ir.Memory {
-	type question struct {
-		name        string
-		size, align int64
-		nth         int
+// Spares holds the memories that [Signature.Adopt] has made, so that equal signatures get the same ones and can share
+// a kernel. The zero value is ready to use.
+type Spares struct{ made map[spare]*ir.Memory }
+
+type spare struct {
+	name        string
+	size, align int64
+	nth         int
+}
+
+func (s *Spares) like(m *ir.Memory, nth int) *ir.Memory {
+	if s.made == nil {
+		s.made = map[spare]*ir.Memory{}
 	}
-	for nth, like := len(s.Args), m; a.Slot == Varies && s.has[m]; nth++ {
-		m = Once(c, question{like.Name, like.Size, like.Align, nth}, func() *ir.Memory { return new(*like) })
+	key := spare{m.Name, m.Size, m.Align, nth}
+	if s.made[key] == nil {
+		s.made[key] = new(*m)
+	}
+	return s.made[key]
+}
+
+// Adopt is Give for a parameter of another node, which gets a spare memory if it Varies and its own is taken.
+func (s *Signature) Adopt(spares *Spares, m *ir.Memory, a ir.Arg) *ir.Memory {
+	for nth, first := len(s.Args), m; a.Slot == Varies && s.has[m]; nth++ {
+		m = spares.like(first, nth)
 	}
 	return s.Give(m, a)
 }
@@ -91,26 +113,18 @@ func DropUnused(n *ir.Node) { Become(n, Trimmed(n.Kernel)) }
 const PointerBytes = 8
 
 // SlotBytes returns the room that a slot takes among the parameters, with the padding that it may need.
-func SlotBytes(m *ir.Memory) int64 { return RoundUp(m.Size+m.Align-1, PointerBytes) }
+func SlotBytes(m *ir.Memory) int64 { return omega.RoundUp(m.Size+m.Align-1, PointerBytes) }
 
 // ParamBytes returns the bytes of parameters that a specialized node must have. A scalar that Varies needs none,
 // since it can still become a constant.
 func ParamBytes(n *ir.Node) int64 {
-	bytes := int64(PointerBytes) // the zero that hides operands
+	bytes := int64(PointerBytes) // the zero of the optimization barriers
 	for i, a := range n.Args {
 		if a.Buffer != nil {
 			bytes += PointerBytes
 		} else if a.Slot != Varies {
 			bytes += SlotBytes(n.Kernel.Params[i].Mem)
 		}
-	}
-	return bytes
-}
-
-// TableBytes returns the size of a kernel's tables.
-func TableBytes(k *ir.Kernel) (bytes int64) {
-	for _, m := range k.Memories() {
-		bytes += int64(len(m.Init))
 	}
 	return bytes
 }

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
 
-// Carve makes an internal buffer of each scratch range that no access straddles.
-func Carve(g *ir.Graph, ctx *pass.Context) error {
+// SplitBuffers makes an internal buffer of each scratch range that no access straddles.
+func SplitBuffers(g *ir.Graph, ctx *pass.Context) error {
 	for _, b := range slices.Clone(g.Buffers) {
 		for _, r := range b.Scratch {
 			part := &ir.Buffer{Name: fmt.Sprintf("%s[%d:%d]", b.Name, r[0], r[1]), Size: r[1] - r[0], Internal: true, Parent: b, Start: r[0]}
@@ -19,7 +20,7 @@ func Carve(g *ir.Graph, ctx *pass.Context) error {
 				ctx.Remark("kept-range", []*ir.Node{obstacle}, "%s keeps its memory: %s may touch both it and the bytes beside it", part.Name, obstacle.Label)
 			} else if len(inside) > 0 {
 				g.Buffers = append(g.Buffers, part)
-				carve(g, part, inside)
+				splitOff(g, part, inside)
 			}
 		}
 	}
@@ -38,7 +39,7 @@ func accessesTo(part *ir.Buffer, g *ir.Graph, ctx *pass.Context) (inside map[*ir
 		}
 		for _, x := range ctx.Accesses(n) {
 			switch {
-			case pass.BufferOf(n, x.Mem) != part.Parent || x.Avoids(part.Start, part.Start+part.Size):
+			case abi.BufferOf(n, x.Mem) != part.Parent || x.Avoids(part.Start, part.Start+part.Size):
 			case x.Avoids(0, part.Start) && x.Avoids(part.Start+part.Size, part.Parent.Size):
 				inside[x.Value] = true
 			default:
@@ -49,7 +50,7 @@ func accessesTo(part *ir.Buffer, g *ir.Graph, ctx *pass.Context) (inside map[*ir
 	return inside, nil
 }
 
-func carve(g *ir.Graph, part *ir.Buffer, inside map[*ir.Value]bool) {
+func splitOff(g *ir.Graph, part *ir.Buffer, inside map[*ir.Value]bool) {
 	m := &ir.Memory{Name: part.Name, Space: ir.Global, Size: part.Size, Align: alignment(part)}
 	pass.Rewrite(g, func(n *ir.Node) bool {
 		if !n.Kernel.Any(func(v *ir.Value) bool { return inside[v] }) {
@@ -63,7 +64,12 @@ func carve(g *ir.Graph, part *ir.Buffer, inside map[*ir.Value]bool) {
 		})
 		n.Kernel.Params = append(slices.Clip(n.Kernel.Params), ir.Param{Name: m.Name, Mem: m})
 		n.Args = append(slices.Clip(n.Args), ir.Arg{Kind: ir.PointerArg, Buffer: part})
-		pass.DropUnused(n)
+		abi.DropUnused(n)
 		return false
 	})
 }
+
+// Carve is the old name of [SplitBuffers].
+//
+// Deprecated: use SplitBuffers.
+func Carve(g *ir.Graph, ctx *pass.Context) error { return SplitBuffers(g, ctx) }

@@ -1,4 +1,4 @@
-package pass
+package traits
 
 import (
 	"slices"
@@ -6,9 +6,9 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
-// Steers reports whether a parameter that is passed by value bears, through integers alone, on which bytes a
+// AffectsAddresses reports whether a parameter that is passed by value bears, through integers alone, on which bytes a
 // kernel touches. A proof may rest on such a value; any other can change with no new proof.
-func Steers(k *ir.Kernel, param int) bool {
+func AffectsAddresses(k *ir.Kernel, param int) bool {
 	m, tainted := k.Params[param].Mem, map[*ir.Value]bool{}
 	if m != nil && m.Space != ir.Private {
 		return false

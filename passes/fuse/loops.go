@@ -3,39 +3,41 @@ package fuse
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/looppad"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
-// jam merges neighbouring loops that have as many trips and use the same buffer, so that what one stores in an
+// fuseLoops merges neighbouring loops that have as many trips and use the same buffer, so that what one stores in an
 // iteration can be forwarded to the other. Each loop's own iterations keep their order, and so does each sum.
-func jam(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
-	if !k.Any(pass.IsLoop) {
+func fuseLoops(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
+	if !k.Any(traits.IsLoop) {
 		return k
 	}
-	j := &jammer{kernel: k, analysis: ctx.Analyze(k, r), runs: map[*ir.Value]*run{}}
+	f := &loopFuser{kernel: k, analysis: ctx.Analyze(k, r), runs: map[*ir.Value]*run{}}
 	var open *run
 	for _, v := range k.Body {
-		next := j.start(v)
+		next := f.start(v)
 		switch {
-		case next != nil && open != nil && j.joins(open, next):
+		case next != nil && open != nil && f.joins(open, next):
 			open.loops, open.accesses = append(open.loops, v), append(open.accesses, next.accesses...)
 			for _, loop := range open.loops {
-				j.runs[loop] = open
+				f.runs[loop] = open
 			}
 		case next != nil:
 			open = next
-		case open != nil && !j.passes(open, v):
+		case open != nil && !f.passes(open, v):
 			open = nil
 		}
 	}
-	if len(j.runs) == 0 {
+	if len(f.runs) == 0 {
 		return k
 	}
-	return simplify.Kernel(ssa.Rewrite(k, j.visit), r)
+	return simplify.Kernel(ssa.Rewrite(k, f.visit), r)
 }
 
 // A run is loops that become one, in the place of the last.
@@ -52,27 +54,27 @@ type loopAccess struct {
 	loop *ir.Value
 }
 
-type jammer struct {
+type loopFuser struct {
 	kernel   *ir.Kernel
 	analysis *access.Analysis
 	runs     map[*ir.Value]*run
 }
 
-func orders(v *ir.Value) bool { return pass.IsBarrier(v) || pass.Rigid(v) || v.Op == ir.OpAtomic }
+func orders(v *ir.Value) bool { return traits.IsBarrier(v) || traits.Rigid(v) || v.Op == ir.OpAtomic }
 
 // start returns a run of one loop, or nil if v is no loop that can be in one.
-func (j *jammer) start(v *ir.Value) *run {
+func (f *loopFuser) start(v *ir.Value) *run {
 	if v.Op != ir.OpLoop || (&ir.Kernel{Body: v.Body}).Any(orders) {
 		return nil
 	}
-	trips, ok := pass.CanPad(j.kernel, v, j.analysis)
+	trips, ok := looppad.CanPad(f.kernel, v, f.analysis)
 	if !ok {
 		return nil
 	}
 	r := &run{loops: []*ir.Value{v}, trips: trips}
 	for inner := range ir.Walk(v.Body) {
 		if inner.Op.IsAccess() {
-			r.accesses = append(r.accesses, loopAccess{j.analysis.Access(inner), v})
+			r.accesses = append(r.accesses, loopAccess{f.analysis.Access(inner), v})
 		}
 	}
 	return r
@@ -85,7 +87,7 @@ func (r *run) needs(v *ir.Value) bool {
 }
 
 // passes reports whether the run may come after v instead of before it.
-func (j *jammer) passes(r *run, v *ir.Value) bool {
+func (f *loopFuser) passes(r *run, v *ir.Value) bool {
 	return !r.needs(v) && !(&ir.Kernel{Body: []*ir.Value{v}}).Any(func(v *ir.Value) bool {
 		return orders(v) || v.Op.IsAccess() && slices.ContainsFunc(r.accesses, func(x loopAccess) bool {
 			return x.Mem == v.Mem && (x.Writes() || v.Op != ir.OpLoad)
@@ -93,7 +95,7 @@ func (j *jammer) passes(r *run, v *ir.Value) bool {
 	})
 }
 
-func (j *jammer) joins(r, next *run) bool {
+func (f *loopFuser) joins(r, next *run) bool {
 	loop, shared := next.loops[0], false
 	if r.trips != next.trips || r.loops[0].Guard != loop.Guard || r.needs(loop) {
 		return false
@@ -108,21 +110,21 @@ func (j *jammer) joins(r, next *run) bool {
 	return shared
 }
 
-func (j *jammer) visit(r *ssa.Rewriter, v *ir.Value) *ir.Value {
-	if v.Op == ir.OpResult && j.runs[v.Args[0]] != nil {
-		all := j.runs[v.Args[0]]
+func (f *loopFuser) visit(r *ssa.Rewriter, v *ir.Value) *ir.Value {
+	if v.Op == ir.OpResult && f.runs[v.Args[0]] != nil {
+		all := f.runs[v.Args[0]]
 		if all.result != nil {
 			return all.result(v)
 		}
 		all.results = append(all.results, v)
 		return nil
 	}
-	all := j.runs[v]
+	all := f.runs[v]
 	if all == nil {
 		return r.Copy(v)
 	}
 	if v == all.loops[len(all.loops)-1] {
-		all.result = pass.Pad(r, all.trips, all.loops...)
+		all.result = looppad.Pad(r, all.trips, all.loops...)
 		for _, result := range all.results {
 			r.Set(result, all.result(result))
 		}

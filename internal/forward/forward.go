@@ -1,14 +1,26 @@
-package internalize
+// Package forward is store-to-load forwarding and dead store elimination within one work-item.
+//
+// It walks a kernel in order, and keeps for each memory the facts that earlier accesses left: where this guard held,
+// these bytes held this value. A load is answered from the latest facts that cover it, unless an access that may
+// overlap stands in between. A barrier ends the facts about bytes that other work-items touch.
+//
+//	t[i] = a;                   t[i] = a;
+//	if (c) t[i] = b;      →     if (c) t[i] = b;      →     t[i] = c ? b : a;
+//	y[i] = t[i];                y[i] = c ? b : a;           y[i] = c ? b : a;
+//
+// The second step is in stores.go.
+package forward
 
 import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 const (
@@ -17,9 +29,9 @@ const (
 	reach = 512
 )
 
-// Forward returns k with loads replaced by what the work-item has already stored or loaded there, and
+// Kernel returns k with loads replaced by what the work-item has already stored or loaded there, and
 // without the stores that it overwrites unseen.
-func Forward(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
+func Kernel(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 	for range maxRounds {
 		f := &forwarder{memory: newMemory(k, r, ctx), Rewriter: ssa.NewRewriter(ssa.New()), facts: map[*ir.Memory][]fact{}}
 		f.Visit = f.visit
@@ -58,7 +70,9 @@ func newMemory(k *ir.Kernel, r ir.Range, ctx *pass.Context) *memory {
 }
 
 // synchronizes reports whether other work-items may see what was stored before v, or change what is loaded after.
-func synchronizes(v *ir.Value) bool { return pass.IsBarrier(v) || pass.Rigid(v) || v.Op == ir.OpAtomic }
+func synchronizes(v *ir.Value) bool {
+	return traits.IsBarrier(v) || traits.Rigid(v) || v.Op == ir.OpAtomic
+}
 
 // own reports whether no other work-item conflicts with x, so that synchronization means nothing to it.
 func (m *memory) own(x *access.Access) bool {

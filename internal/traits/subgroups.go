@@ -1,4 +1,4 @@
-package pass
+package traits
 
 import (
 	"slices"
@@ -15,10 +15,7 @@ type SubGroups struct {
 }
 
 // SubGroupsOf returns what a specialized kernel asks.
-func (c *Context) SubGroupsOf(k *ir.Kernel) SubGroups {
-	type question struct{ kernel *ir.Kernel }
-	return Once(c, question{k}, func() SubGroups { return SubGroups{k.Attributes, k.Any(Rigid)} })
-}
+func SubGroupsOf(k *ir.Kernel) SubGroups { return SubGroups{k.Attributes, k.Any(Rigid)} }
 
 // Suits reports whether one launch can give both what they ask.
 func (s SubGroups) Suits(t SubGroups) bool {

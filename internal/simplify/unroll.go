@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/numerics"
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -41,7 +41,7 @@ func worthUnrolling(loop *ir.Value) bool {
 		if numerics.DriverDecides(v) {
 			return false
 		}
-		accesses, barrier = accesses || v.Op.IsAccess(), barrier || pass.IsBarrier(v)
+		accesses, barrier = accesses || v.Op.IsAccess(), barrier || traits.IsBarrier(v)
 	}
 	// The barriers of trips that may not run would each be under a condition, and the time that PoCL takes
 	// to build a kernel doubles with each of those.

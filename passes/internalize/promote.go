@@ -6,16 +6,17 @@ import (
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
-// A home is a private or local array that stands for the part of a buffer that one work-item or
+// A promotion is a private or local array that stands for the part of a buffer that one work-item or
 // work-group uses. That part is rows of a few bytes each, from a start that depends on the ids; the array
 // holds the rows side by side.
-type home struct {
+type promotion struct {
 	from, to *ir.Memory // to is nil if the kernel only stores
 	start    affine.Form
 	// pitch is the distance between rows in the buffer, and width that in the array. Both are 0 for one row.
@@ -31,12 +32,12 @@ const (
 	maxPitches = 128
 )
 
-func findHome(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pass.Context) (*home, *refusal) {
+func findPromotion(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pass.Context) (*promotion, *refusal) {
 	if n.Kernel.Any(func(v *ir.Value) bool { return v.Mem == m && (v.Op == ir.OpAddr || v.Op == ir.OpAtomic || v.Volatile) }) {
 		return nil, refuse("kept-access", "%s takes its address, or has an atomic or volatile access to it", n.Label)
 	}
 	if !slices.ContainsFunc(accesses, (*access.Access).Reads) {
-		return &home{from: m}, nil
+		return &promotion{from: m}, nil
 	}
 	scope := access.None
 	for i, x := range accesses {
@@ -49,22 +50,22 @@ func findHome(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pass.Con
 	}
 	if scope <= access.Item {
 		h := fit(m, ir.Private, accesses, func(access.ID) bool { return true })
-		total := pass.OwnBytes(n.Kernel, ir.Private)
+		total := traits.OwnBytes(n.Kernel, ir.Private)
 		if h != nil && h.to.Size <= privateLimit && (total+h.to.Size)*max(n.Range.GroupSize(), 256) <= keptLimit {
 			return h, nil
 		}
 	}
 	if scope <= access.Group && n.Range.GroupSize() > 0 {
 		h := fit(m, ir.Local, accesses, func(id access.ID) bool { return id.Op == ir.OpGroupID })
-		if h != nil && pass.OwnBytes(n.Kernel, ir.Local)+pass.RoundUp(h.to.Size, 128) <= ctx.Target.LocalBytes {
+		if h != nil && traits.OwnBytes(n.Kernel, ir.Local)+omega.RoundUp(h.to.Size, 128) <= ctx.Target.LocalBytes {
 			return h, nil
 		}
 	}
 	return nil, refuse("kept-size", "the part of it that a work-item or work-group of %s uses is not known, or is too large", n.Label)
 }
 
-// fit returns the smallest home whose start depends only on the ids that its sharers have in common.
-func fit(m *ir.Memory, space ir.Space, accesses []*access.Access, common func(access.ID) bool) (best *home) {
+// fit returns the smallest promotion whose start depends only on the ids that its sharers have in common.
+func fit(m *ir.Memory, space ir.Space, accesses []*access.Access, common func(access.ID) bool) (best *promotion) {
 	var align int64
 	for _, x := range accesses {
 		align = max(align, x.Size)
@@ -73,7 +74,7 @@ func fit(m *ir.Memory, space ir.Space, accesses []*access.Access, common func(ac
 		return t.Times%align == 0 && !slices.ContainsFunc(new(affine.Walker).Forms(t.Atom.Form()).Leaves, func(a *affine.Atom) bool {
 			id, ok := a.Tag.(access.ID)
 			return !ok || !common(id)
-		}) && simplify.Spell(ssa.New(), t.Atom.Form()) != nil
+		}) && simplify.Materialize(ssa.New(), t.Atom.Form()) != nil
 	})
 	span := affine.Interval{Lo: affine.Inf, Hi: -affine.Inf}
 	for _, x := range accesses {
@@ -94,7 +95,7 @@ func fit(m *ir.Memory, space ir.Space, accesses []*access.Access, common func(ac
 	slices.Sort(pitches)
 	pitches = slices.Compact(pitches)
 	for _, pitch := range pitches[:min(len(pitches), maxPitches)] {
-		h := &home{from: m, to: &ir.Memory{Name: m.Name, Space: space, Align: max(align, 16)}, start: start, pitch: pitch}
+		h := &promotion{from: m, to: &ir.Memory{Name: m.Name, Space: space, Align: max(align, 16)}, start: start, pitch: pitch}
 		if pitch%align == 0 && h.measure(accesses, align) && (best == nil || h.to.Size < best.to.Size) {
 			best = h
 		}
@@ -102,8 +103,8 @@ func fit(m *ir.Memory, space ir.Space, accesses []*access.Access, common func(ac
 	return best
 }
 
-// measure sets the width and the size of a home, and reports whether no access runs from one row into the next.
-func (h *home) measure(accesses []*access.Access, align int64) bool {
+// measure sets the width and the size of a promotion, and reports whether no access runs from one row into the next.
+func (h *promotion) measure(accesses []*access.Access, align int64) bool {
 	rows := int64(1)
 	for _, x := range accesses {
 		column := x.Offset.Sub(h.start)
@@ -111,30 +112,30 @@ func (h *home) measure(accesses []*access.Access, align int64) bool {
 			row := x.Algebra().Div(column, h.pitch)
 			rows, column = max(rows, row.Bounds().Hi+1), column.AddTimes(-h.pitch, row)
 		}
-		h.width = max(h.width, pass.RoundUp(min(column.Bounds().Hi, affine.Inf/2)+x.Size, align))
+		h.width = max(h.width, omega.RoundUp(min(column.Bounds().Hi, affine.Inf/2)+x.Size, align))
 	}
 	size, ok := omega.Mul(rows, h.width)
 	h.to.Size = size
 	return ok && (h.pitch == 0 || h.width <= h.pitch)
 }
 
-// move returns k with the home in place of the buffer.
-func (h *home) move(k *ir.Kernel) *ir.Kernel {
+// move returns k with the promotion in place of the buffer.
+func (h *promotion) move(k *ir.Kernel) *ir.Kernel {
 	if h.to == nil {
 		return ssa.Without(k, func(v *ir.Value) bool { return v.Mem == h.from })
 	}
 	return ssa.Rewrite(k, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
-		if old.Mem != h.from && !pass.IsBarrier(old) {
+		if old.Mem != h.from && !traits.IsBarrier(old) {
 			return r.Copy(old)
 		}
 		v := r.Draft(old)
-		if pass.IsBarrier(old) {
+		if traits.IsBarrier(old) {
 			if h.to.Space == ir.Local {
 				v.Int |= ir.FenceLocal
 			}
 			return r.Emit(v)
 		}
-		at := r.Binary(ir.OpSub, v.Args[0], simplify.Spell(r.Builder, h.start))
+		at := r.Binary(ir.OpSub, v.Args[0], simplify.Materialize(r.Builder, h.start))
 		if h.pitch > 0 {
 			at = r.Binary(ir.OpSub, at, r.With(ir.OpMul, r.With(ir.OpDivU, at, h.pitch), h.pitch-h.width))
 		}

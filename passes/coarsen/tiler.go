@@ -6,10 +6,11 @@ import (
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/simplify"
 )
 
 // A tile's code is its cells' bodies, row after row. Each index is written afresh from its affine form, so two
@@ -18,8 +19,8 @@ import (
 // A shape is the cells of a tile, and the cell at which the first tile of each row starts.
 type shape struct{ lanes, rows, layers, first int64 }
 
-// A sheet is a kernel that is ready to be cut into tiles.
-type sheet struct {
+// A tiler cuts one kernel into tiles of any shape.
+type tiler struct {
 	kernel          *ir.Kernel
 	analysis        *access.Analysis
 	gpu             bool
@@ -28,19 +29,19 @@ type sheet struct {
 	shared          map[*ir.Value]bool        // the loads that any cell may take from another
 }
 
-func newSheet(k *ir.Kernel, r ir.Range, ctx *pass.Context) *sheet {
-	s := &sheet{
+func newTiler(k *ir.Kernel, r ir.Range, ctx *pass.Context) *tiler {
+	t := &tiler{
 		kernel: k, analysis: ctx.Analyze(k, r), gpu: ctx.Target.GPU, varying: alongRows(k),
 		needed: map[*ir.Value]bool{}, forms: map[*ir.Value]affine.Form{}, shared: map[*ir.Value]bool{},
 	}
-	scratch, written := ssa.New(), pass.Written(k)
+	scratch, written := ssa.New(), traits.Written(k)
 	var need func(v *ir.Value)
 	need = func(v *ir.Value) {
-		if v == nil || s.needed[v] {
+		if v == nil || t.needed[v] {
 			return
 		}
-		if s.needed[v] = true; v.Type.IsInt() && v.Op.Pure() && v.Op != ir.OpConst && spellable(scratch, s.analysis.Form(v)) {
-			s.forms[v] = s.analysis.Form(v)
+		if t.needed[v] = true; v.Type.IsInt() && v.Op.Pure() && v.Op != ir.OpConst && materializable(scratch, t.analysis.Form(v)) {
+			t.forms[v] = t.analysis.Form(v)
 			return
 		}
 		for _, a := range append(slices.Clip(v.Args), v.Guard) {
@@ -53,21 +54,21 @@ func newSheet(k *ir.Kernel, r ir.Range, ctx *pass.Context) *sheet {
 		}
 	}
 	for _, v := range k.Body {
-		s.shared[v] = v.Op == ir.OpLoad && !written[v.Mem] && !v.Volatile
+		t.shared[v] = v.Op == ir.OpLoad && !written[v.Mem] && !v.Volatile
 	}
-	return s
+	return t
 }
 
-// spellable reports whether a form can be written afresh for any cell. A cell's id is a multiple of its tile's,
+// materializable reports whether a form can be written afresh for any cell. A cell's id is a multiple of its tile's,
 // so the form's bounds need room to grow.
-func spellable(scratch *ssa.Builder, f affine.Form) bool {
+func materializable(scratch *ssa.Builder, f affine.Form) bool {
 	const room = 1 << 12
 	var small func(f affine.Form) bool
 	small = func(f affine.Form) bool {
 		return f.Bounds().Within(affine.Interval{Lo: -affine.Inf / room, Hi: affine.Inf / room}) &&
-			!slices.ContainsFunc(f.Terms, func(t affine.Term) bool { return !small(t.Atom.Of) })
+			!slices.ContainsFunc(f.Terms, func(term affine.Term) bool { return !small(term.Atom.Of) })
 	}
-	return simplify.Spell(scratch, f) != nil && small(f)
+	return simplify.Materialize(scratch, f) != nil && small(f)
 }
 
 type loadKey struct {
@@ -79,22 +80,22 @@ type loadKey struct {
 // A cell copies the kernel for one place in a tile.
 type cell struct {
 	*ssa.Rewriter
-	*sheet
+	*tiler
 	there  *affine.Mapper
 	loaded map[loadKey]*ir.Value
 }
 
 // tile returns the kernel with a work-item for each tile.
-func (s *sheet) tile(of shape) *ir.Kernel {
+func (t *tiler) tile(of shape) *ir.Kernel {
 	b, loaded := ssa.New(), map[loadKey]*ir.Value{}
 	at := func(lane, row int64) *cell {
 		with := map[*affine.Atom]affine.Form{}
 		for d, place := range [][2]int64{{of.lanes, of.first + lane}, {of.rows, row / of.layers}, {of.layers, row % of.layers}} {
-			if id := s.analysis.Global[d]; !id.IsConst() {
+			if id := t.analysis.Global[d]; !id.IsConst() {
 				with[id.Terms[0].Atom] = id.Times(place[0]).Plus(place[1])
 			}
 		}
-		c := &cell{ssa.NewRewriter(b), s, s.analysis.Space.Substitute(with), loaded}
+		c := &cell{ssa.NewRewriter(b), t, t.analysis.Space.Substitute(with), loaded}
 		c.Visit = c.visit
 		return c
 	}
@@ -103,24 +104,24 @@ func (s *sheet) tile(of shape) *ir.Kernel {
 		for lane := range copies {
 			copies[lane] = at(int64(lane), row).Rewriter
 		}
-		interleave(copies, s.kernel.Body, s.varying)
+		interleave(copies, t.kernel.Body, t.varying)
 	}
-	return ssa.WithBody(s.kernel, b.Finish())
+	return ssa.WithBody(t.kernel, b.Finish())
 }
 
 func (c *cell) visit(v *ir.Value) *ir.Value {
-	form, spelled := c.forms[v]
+	form, affineOfIDs := c.forms[v]
 	switch {
 	case !c.needed[v]:
 		return nil
-	case spelled:
-		return c.Resize(v.Type, simplify.Spell(c.Builder, c.there.Form(form)), true)
+	case affineOfIDs:
+		return c.Resize(v.Type, simplify.Materialize(c.Builder, c.there.Form(form)), true)
 	case !c.shared[v]:
 		return c.Copy(v)
 	}
 	key := loadKey{v.Mem, v.Type, c.New(v.Args[0]), c.GuardOf(v)}
-	form, spelled = c.forms[v.Args[0]]
-	if !spelled || !c.gpu || v.Mem.Space != ir.Global || v.Type.Lanes() > 1 {
+	form, affineOfIDs = c.forms[v.Args[0]]
+	if !affineOfIDs || !c.gpu || v.Mem.Space != ir.Global || v.Type.Lanes() > 1 {
 		return c.load(key)
 	}
 	// The aligned block around an element is in the buffer if that ends on such a block, and nothing writes it.

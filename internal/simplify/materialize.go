@@ -14,17 +14,17 @@ import (
 // An offset or a comparison that depends on the ids alone is computed afresh from its form. That leaves
 // out the conversions and the divisions that cancel, which would hide its stride from the driver.
 
-// Spell returns an I64 with the given form, or nil if the form has more in it than ids.
-func Spell(b *ssa.Builder, form affine.Form) *ir.Value { return SpellWith(b, form, nil) }
+// Materialize returns an I64 with the given form, or nil if the form has more in it than ids.
+func Materialize(b *ssa.Builder, form affine.Form) *ir.Value { return MaterializeWith(b, form, nil) }
 
-// SpellWith is Spell, given a function that returns an I64 for an atom that is no id, or nil.
-func SpellWith(b *ssa.Builder, form affine.Form, known func(*affine.Atom) *ir.Value) *ir.Value {
+// MaterializeWith is Materialize, given a function that returns an I64 for an atom that is no id, or nil.
+func MaterializeWith(b *ssa.Builder, form affine.Form, known func(*affine.Atom) *ir.Value) *ir.Value {
 	if !form.Valid() {
 		return nil
 	}
 	sum, stride := b.Index(0), form.Stride()
 	for _, t := range form.Terms {
-		atom := spellAtom(b, t.Atom, known)
+		atom := materializeAtom(b, t.Atom, known)
 		if atom == nil {
 			return nil
 		}
@@ -33,7 +33,7 @@ func SpellWith(b *ssa.Builder, form affine.Form, known func(*affine.Atom) *ir.Va
 	return b.With(ir.OpAdd, b.With(ir.OpMul, sum, stride), form.Const)
 }
 
-func spellAtom(b *ssa.Builder, a *affine.Atom, known func(*affine.Atom) *ir.Value) *ir.Value {
+func materializeAtom(b *ssa.Builder, a *affine.Atom, known func(*affine.Atom) *ir.Value) *ir.Value {
 	if id, ok := a.Tag.(access.ID); ok {
 		return b.ID(id.Op, id.Dim)
 	}
@@ -46,7 +46,7 @@ func spellAtom(b *ssa.Builder, a *affine.Atom, known func(*affine.Atom) *ir.Valu
 	// Shifted to be positive, the dividend rounds the same way as in C.
 	shift := min(a.Lo, 0)
 	dividend := a.Of.AddTimes(-shift, affine.Number(a.Divisor))
-	n := SpellWith(b, dividend, known)
+	n := MaterializeWith(b, dividend, known)
 	switch {
 	case n == nil:
 		return nil
@@ -60,8 +60,8 @@ func spellAtom(b *ssa.Builder, a *affine.Atom, known func(*affine.Atom) *ir.Valu
 	return b.With(ir.OpAdd, n, shift)
 }
 
-// spellCondition returns a Bool for an inequality on ids, or nil.
-func spellCondition(b *ssa.Builder, c *affine.Cond) *ir.Value {
+// materializeCondition returns a Bool for an inequality on ids, or nil.
+func materializeCondition(b *ssa.Builder, c *affine.Cond) *ir.Value {
 	if c.Relation != affine.NonNegative || !c.Form.Bounds().Finite() {
 		return nil
 	}
@@ -71,7 +71,7 @@ func spellCondition(b *ssa.Builder, c *affine.Cond) *ir.Value {
 		form = form.Times(-1).Plus(-1)
 	}
 	terms, limit := form.Plus(-form.Const), -form.Const
-	sum := Spell(b, terms)
+	sum := Materialize(b, terms)
 	if sum == nil {
 		return nil
 	}

@@ -1,21 +1,10 @@
-package pass
+package traits
 
 import (
 	"slices"
 
 	"github.com/fusec/fusec/ir"
 )
-
-// Written returns the memories that a kernel may change.
-func Written(k *ir.Kernel) map[*ir.Memory]bool {
-	written := map[*ir.Memory]bool{}
-	for v := range ir.Walk(k.Body) {
-		if v.Op == ir.OpStore || v.Op == ir.OpAtomic {
-			written[v.Mem] = true
-		}
-	}
-	return written
-}
 
 // Varying returns the values that may differ between work-items in which just some ids differ; for a loop,
 // whether its trips may. Every access counts if its memory is written, since each item must see its own stores.
