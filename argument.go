@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/fusec/fusec/internal/engine/program"
 	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
@@ -26,7 +27,7 @@ type loaded struct{ from anyPointer }
 func Load[T any](p Ptr[T]) any { return loaded{p} }
 
 // capture checks an argument against its parameter, and copies it.
-func (c *Command) capture(p param, value any) (ir.Arg, error) {
+func (c *Command) capture(p program.Param, value any) (ir.Arg, error) {
 	switch v := value.(type) {
 	case Local:
 		if p.Space != ir.Local {
@@ -36,7 +37,7 @@ func (c *Command) capture(p param, value any) (ir.Arg, error) {
 		}
 		return ir.Arg{Kind: ir.LocalArg, Size: int64(v)}, nil
 	case *Image:
-		if v == nil || !p.isImage() {
+		if v == nil || !p.IsImage() {
 			return ir.Arg{}, errors.New("an image is only for an image parameter")
 		}
 		return c.pointTo(pointer{allocation: v.allocation}, 0)
@@ -44,23 +45,23 @@ func (c *Command) capture(p param, value any) (ir.Arg, error) {
 		if v == nil || p.Type != "sampler_t" {
 			return ir.Arg{}, errors.New("a sampler is only for a sampler parameter")
 		}
-		c.allocations = append(c.allocations, v.owner)
+		c.op.Allocations = append(c.op.Allocations, v.owner)
 		return ir.Arg{Bytes: bytesOf([]runtime.Sampler{v.handle})}, nil
 	case loaded:
 		at, element := v.from.untyped()
-		if p.Space != ir.Private || p.resolved.Name == "" {
+		if p.Space != ir.Private || p.Resolved.Name == "" {
 			return ir.Arg{}, errors.New("only a scalar or a vector can be loaded")
-		} else if at.offset%p.resolved.Size != 0 {
-			return ir.Arg{}, fmt.Errorf("byte %d is not aligned for a %s", at.offset, p.resolved.Name)
+		} else if at.offset%p.Resolved.Size != 0 {
+			return ir.Arg{}, fmt.Errorf("byte %d is not aligned for a %s", at.offset, p.Resolved.Name)
 		}
-		a, err := c.pointTo(at, p.resolved.Size)
-		a.Kind, a.Size = ir.LoadArg, p.resolved.Size
-		return a, errors.Join(err, sameLanes(element, p.resolved.Name))
+		a, err := c.pointTo(at, p.Resolved.Size)
+		a.Kind, a.Size = ir.LoadArg, p.Resolved.Size
+		return a, errors.Join(err, sameLanes(element, p.Resolved.Name))
 	}
 	switch {
 	case p.Space == ir.Local:
 		return ir.Arg{}, errors.New("it needs a size of local memory")
-	case p.isPointer():
+	case p.IsPointer():
 		return c.capturePointer(p, value)
 	case p.Space != ir.Private || p.Type == "sampler_t":
 		return ir.Arg{}, errors.New("it needs an image or a sampler; fusec cannot pass pipes")
@@ -69,7 +70,7 @@ func (c *Command) capture(p param, value any) (ir.Arg, error) {
 	return ir.Arg{Bytes: data}, err
 }
 
-func (c *Command) capturePointer(p param, value any) (ir.Arg, error) {
+func (c *Command) capturePointer(p program.Param, value any) (ir.Arg, error) {
 	if value == nil {
 		return ir.Arg{Kind: ir.NullArg}, nil
 	}
@@ -82,8 +83,8 @@ func (c *Command) capturePointer(p param, value any) (ir.Arg, error) {
 		return ir.Arg{Kind: ir.NullArg}, nil
 	}
 	target := strings.TrimSuffix(p.Type, "*")
-	if p.resolved.Target != nil {
-		target = p.resolved.Target.Name
+	if p.Resolved.Target != nil {
+		target = p.Resolved.Target.Name
 	}
 	if t, ok := number.TypeNamed(target); ok && at.offset%t.Size() != 0 {
 		return ir.Arg{}, fmt.Errorf("byte %d of its buffer is not aligned for a %s", at.offset, t)
@@ -113,13 +114,13 @@ func (c *Command) pointTo(p pointer, size int64) (ir.Arg, error) {
 	if err := p.holds(size); err != nil {
 		return ir.Arg{}, err
 	}
-	c.allocations = append(c.allocations, p.allocation)
-	return ir.Arg{Kind: ir.PointerArg, Buffer: p.allocation.buffer, Offset: p.offset}, nil
+	c.op.Allocations = append(c.op.Allocations, p.allocation)
+	return ir.Arg{Kind: ir.PointerArg, Buffer: p.allocation.Buffer, Offset: p.offset}, nil
 }
 
 // encode lays a Go value out as the parameter's type: number by number, so Go's own padding does not matter.
-func encode(p param, value any) ([]byte, error) {
-	t, v := p.resolved, reflect.ValueOf(value)
+func encode(p program.Param, value any) ([]byte, error) {
+	t, v := p.Resolved, reflect.ValueOf(value)
 	if raw, ok := value.(Raw); ok && int64(len(raw)) != t.Size {
 		return nil, fmt.Errorf("it needs %d bytes, and has %d", t.Size, len(raw))
 	} else if ok {

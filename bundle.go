@@ -8,8 +8,24 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/bundle"
-	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/internal/engine/exec"
+	"github.com/fusec/fusec/internal/engine/fault"
 )
+
+// Bundle returns the executable, as it now is, as a file: its source, buffers and launches, in JSON. [Device.LoadBundle]
+// runs that where there is no clang, and any OpenCL host can run it without fusec; docs/bundles.md has the format.
+// It holds no contents of memory but those of program-scope variables. What it cannot hold gets an error that names it.
+func (x *Executable) Bundle() ([]byte, error) {
+	b, err := x.engine.State().Bundle(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	data, err := b.Encode()
+	if err != nil {
+		return nil, fault.AsInvalid(err)
+	}
+	return data, nil
+}
 
 // LoadBundle builds what [Executable.Bundle] or `fusec compile -o` wrote, for the device that it was made for. It needs
 // no clang. It returns the executable, and the bundle's memory by name; [Cast] gives that a type. The memory is zero,
@@ -19,14 +35,15 @@ import (
 func (d *Device) LoadBundle(ctx context.Context, data []byte) (x *Executable, memory map[string]Ptr[byte], err error) {
 	b, err := bundle.Decode(data)
 	if err != nil {
-		return nil, nil, invalid("%w", err)
+		return nil, nil, fault.Invalid("%w", err)
 	}
 	if info := d.Info(); b.Device != info.Name || b.Platform != info.Platform {
-		return nil, nil, invalid("the bundle was made for %q of %q, and this device is %q of %q; compile it again for this one",
+		return nil, nil, fault.Invalid("the bundle was made for %q of %q, and this device is %q of %q; compile it again for this one",
 			b.Device, b.Platform, info.Name, info.Platform)
 	}
 	l := &bundleLoader{device: d, memory: map[string]Ptr[byte]{}}
-	if x, err = l.load(ctx, b); err != nil {
+	x, err = l.load(ctx, b)
+	if err != nil {
 		for _, p := range l.memory {
 			p.Free()
 		}
@@ -63,7 +80,7 @@ func (l *bundleLoader) load(ctx context.Context, b *bundle.Bundle) (*Executable,
 	var before []*Node
 	for i, launch := range b.Launches {
 		c := l.command(launch)
-		c.node.Alone, c.what, c.where = true, launch.Label, fmt.Sprint("launch ", i)
+		c.op.Node.Alone, c.op.What, c.op.Where = true, launch.Label, fmt.Sprint("launch ", i)
 		n, err := g.Add(c, before...)
 		if err != nil {
 			return nil, err
@@ -74,9 +91,7 @@ func (l *bundleLoader) load(ctx context.Context, b *bundle.Bundle) (*Executable,
 	if err != nil {
 		return nil, err
 	}
-	r := &x.current().plan.report
-	r.Commands, r.BarriersRemoved, r.Traffic, r.Remarks = b.Report.Commands, b.Report.BarriersRemoved, b.Report.Traffic, b.Report.Remarks
-	r.Internalized = lo.Map(b.Report.Internalized, func(name string, _ int) *ir.Buffer { return &ir.Buffer{Name: name, Internal: true} })
+	x.engine.State().ReportAs(b.Report)
 	return x, nil
 }
 
@@ -90,10 +105,11 @@ func (l *bundleLoader) allocate(ctx context.Context, m bundle.Buffer) error {
 		return err
 	}
 	// Internal memory is refused here, if it is too large, and not once the host has tried to hold its contents.
-	if l.memory[m.Name], err = p, l.device.locked(p.at.allocation.materialize); err != nil || len(m.Contents) == 0 {
+	l.memory[m.Name] = p
+	if err := l.device.exec.Locked(p.at.allocation.Materialize); err != nil || len(m.Contents) == 0 {
 		return err
 	}
-	return p.Write(unordered(ctx, nil), bytes.Repeat(m.Contents, int(m.Bytes)/len(m.Contents)))
+	return p.Write(exec.Unordered(ctx), bytes.Repeat(m.Contents, int(m.Bytes)/len(m.Contents)))
 }
 
 func (l *bundleLoader) command(launch bundle.Launch) Command {
@@ -103,7 +119,7 @@ func (l *bundleLoader) command(launch bundle.Launch) Command {
 		return Copy(pointer(0), pointer(1), int(launch.Size))
 	case "fill":
 		c := Fill(pointer(0), 0, int(launch.Size))
-		c.node.Args[1].Bytes = launch.Args[1].Value
+		c.op.Node.Args[1].Bytes = launch.Args[1].Value
 		return c
 	}
 	args := lo.Map(launch.Args, func(a bundle.Arg, i int) any {
@@ -120,7 +136,7 @@ func (l *bundleLoader) command(launch bundle.Launch) Command {
 	k, err := l.programs[launch.Program].Kernel(launch.Kernel)
 	c := Launch(k, Range{launch.Global, launch.Local, launch.Offset}, args...)
 	if err != nil {
-		c.err = err
+		c.op.Err = err
 	}
 	return c
 }

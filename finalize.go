@@ -3,12 +3,12 @@ package fusec
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/engine"
+	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
@@ -31,9 +31,8 @@ type settings struct {
 	passes.Options
 	strict, updatable, tune bool
 	unoptimized             bool
-	nodes                   []*Node // those that are observed,
-	observed                []int   // and their ids
-	before, after           []Hook
+	observed                []*Node
+	before, after           []plan.Hook
 }
 
 // An Option changes what [Graph.Finalize] does.
@@ -60,18 +59,29 @@ func AllowOutOfBounds() Option { return func(s *settings) { s.AllowOutOfBounds =
 func Unoptimized() Option { return func(s *settings) { s.unoptimized = true } }
 
 // BeforePasses adds a hook that gets the graph as it was recorded.
-func BeforePasses(h Hook) Option { return func(s *settings) { s.before = append(s.before, h) } }
+func BeforePasses(h Hook) Option {
+	return func(s *settings) { s.before = append(s.before, plan.Hook(h)) }
+}
 
 // AfterPasses adds a hook that gets the graph as it will be launched. It is called again if the driver
 // rejects generated code, and the passes run once more. Both kinds are called whenever an update needs a new plan.
-func AfterPasses(h Hook) Option { return func(s *settings) { s.after = append(s.after, h) } }
+func AfterPasses(h Hook) Option { return func(s *settings) { s.after = append(s.after, plan.Hook(h)) } }
 
 // Updatable keeps each scalar that only feeds arithmetic an argument, as if it were [Dynamic], so that
 // [Executable.UpdateFrom] can change it and build nothing.
 func Updatable() Option { return func(s *settings) { s.updatable = true } }
 
 // Observe asks for events of nodes; see [Executable.NodeEvent].
-func Observe(nodes ...*Node) Option { return func(s *settings) { s.nodes = append(s.nodes, nodes...) } }
+func Observe(nodes ...*Node) Option {
+	return func(s *settings) { s.observed = append(s.observed, nodes...) }
+}
+
+// Tune has Finalize time several ways to fuse and to tile the graph, unfused among them, and take the fastest.
+// The winner is remembered on disk for the device, so a graph is timed once.
+//
+// The candidates run on copies of the memory as it then is, and leave the memory itself alone. So it must hold
+// inputs that the kernels can run on, and the device must have room for the copies.
+func Tune() Option { return func(s *settings) { s.tune = true } }
 
 // A Report tells what Finalize did, and why it did no more.
 type Report = passes.Report
@@ -79,8 +89,7 @@ type Report = passes.Report
 // Finalize checks and fuses a snapshot of the graph, and builds the result. The graph may then be
 // extended and finalized again. A fault that the passes find is an [*ir.GraphError].
 func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, error) {
-	d := g.device
-	set := settings{Options: passes.Options{Target: d.Info().Target}}
+	var set settings
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&set)
@@ -89,111 +98,22 @@ func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, erro
 	if set.Limit != nil && *set.Limit <= 0 {
 		set.Mode = Never
 	}
-	if err := g.has(set.nodes...); err != nil {
+	if err := g.has(set.observed...); err != nil {
 		return nil, err
 	}
-	set.observed = lo.Uniq(lo.Map(set.nodes, func(n *Node, _ int) int { return n.index }))
-	x := newExecutable(d, set)
-	x.graph = g
-	if err := d.adopt(x); err != nil {
+	d, observed := g.device.exec, lo.Uniq(lo.Map(set.observed, func(n *Node, _ int) int { return n.index }))
+	x, err := engine.NewExecutable(d, engine.Settings{
+		Options: plan.Options{Passes: set.Options, Strict: set.strict, Unoptimized: set.unoptimized, Before: set.before, After: set.after},
+		Tune:    set.tune, Observed: observed,
+	})
+	if err != nil {
 		return nil, err
 	}
-	err := x.become(ctx, func() (*version, error) { return newVersion(d, g.items(), g.scratch, set), nil })
+	err = x.Become(ctx, func(*record.Version) (*record.Version, error) {
+		return record.NewVersion(d, g.items(), g.scratch, record.Options{Updatable: set.updatable, Observed: observed}), nil
+	})
 	if err != nil {
 		return nil, errors.Join(err, x.Close())
 	}
-	return x, nil
-}
-
-// makePlan runs the hooks and the passes.
-func makePlan(ctx context.Context, v *version, set settings) (*plan, error) {
-	s := v.snapshot()
-	s.unoptimized = set.unoptimized
-	if err := s.apply(set.before, v); err != nil {
-		return nil, err
-	}
-	if set.strict {
-		if err := s.makeStrict(ctx, v.device.Info().Target); err != nil {
-			return nil, err
-		}
-	}
-	if set.tune && set.Mode != Never {
-		return s.tuned(ctx, v, set)
-	}
-	return s.plan(ctx, v, set)
-}
-
-// plan runs the passes, again without the commands of any code that the driver rejects.
-func (s *snapshot) plan(ctx context.Context, v *version, set settings) (*plan, error) {
-	var remarks []ir.Remark
-	for {
-		p, err := s.attempt(ctx, v, set)
-		if err == nil {
-			p.report.Remarks = append(remarks, p.report.Remarks...)
-			for i, r := range p.report.Remarks {
-				p.report.Remarks[i].Commands = v.ids(r.Commands)
-			}
-			return p, nil
-		}
-		no, ok := errors.AsType[*rejection](err)
-		if !ok || set.Require || !s.isolate(no.node.Commands) {
-			return nil, err
-		}
-		remarks = append(remarks, ir.Remark{Code: "rejected", Commands: no.node.Commands, Message: fmt.Sprintf(
-			"the parts of %s run unfused, since the driver rejected their fused code: %s", no.node.Label, firstError(no.cause))})
-	}
-}
-
-// ids returns the IDs of the nodes that some items do the work of.
-func (v *version) ids(items []int) []int {
-	return lo.Uniq(lo.FilterMap(items, func(i, _ int) (int, bool) {
-		if i < 0 || i >= len(v.items) { // a hook's
-			return 0, false
-		}
-		return v.items[i].id, true
-	}))
-}
-
-// firstError returns the line of a build log that says most.
-func firstError(err error) string {
-	lines := strings.Split(err.Error(), "\n")
-	return lines[max(slices.IndexFunc(lines, func(l string) bool { return strings.Contains(l, "error") }), 0)]
-}
-
-// isolate keeps the passes off some commands, and reports whether that is news.
-func (s *snapshot) isolate(commands []int) (changed bool) {
-	if s.remake != nil {
-		s.graph, s.remake = s.remake(), nil
-	}
-	for _, n := range s.graph.Nodes {
-		if !n.Alone && slices.ContainsFunc(n.Commands, func(c int) bool { return slices.Contains(commands, c) }) {
-			n.Alone, changed = true, true
-		}
-	}
-	return changed
-}
-
-// attempt uses up the graph if that can be made again, and else works on a copy.
-func (s snapshot) attempt(ctx context.Context, v *version, set settings) (*plan, error) {
-	from := origin{s.remake, set.Options, s.programs}
-	if s.remake == nil {
-		from.graph, s.graph = s.graph.Clone, s.graph.Clone()
-	}
-	report, err := s.transform(ctx, v.device, set.Options)
-	if fault, ok := errors.AsType[*ir.GraphError](err); ok {
-		fault.Commands = v.ids(fault.Commands)
-		return nil, invalid("%w", err)
-	} else if err != nil {
-		return nil, err
-	}
-	if err := s.apply(set.after, v); err != nil {
-		return nil, err
-	}
-	p, err := newPlan(ctx, v.device, &s)
-	if err == nil {
-		// The copies that fusec adds were not recorded.
-		report.Launches, report.Commands = p.report.Launches, report.Commands-lo.CountBy(v.named, func(a *allocation) bool { return a.aside })
-		p.report, p.origin = report, from
-	}
-	return p, err
+	return &Executable{g, x}, nil
 }

@@ -10,17 +10,17 @@ package fusec
 
 import (
 	"errors"
-	"fmt"
 
+	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/runtime"
 )
 
 // Errors that calls wrap.
 var (
 	// ErrInvalid marks a fault in what the caller gave: an argument, a range, a graph, or source that does not build.
-	ErrInvalid = errors.New("invalid input")
+	ErrInvalid = fault.ErrInvalid
 	// ErrClosed marks the use of something that has been closed or freed.
-	ErrClosed = errors.New("closed")
+	ErrClosed = fault.ErrClosed
 	// ErrNoDevice marks the lack of any OpenCL device.
 	ErrNoDevice = errors.New("no OpenCL device")
 )
@@ -31,24 +31,10 @@ type BuildError = runtime.BuildError
 // A Status is an OpenCL error code, which prints as its name. Errors of the driver wrap one.
 type Status = runtime.Status
 
-// A NodeError is a fault in one command, or its failure.
-type NodeError struct {
-	// Node is the ID of its node, or -1 if it is in no graph yet.
-	Node int
-	// Place is where the command was made, and What is its kernel's name or else its kind.
-	Place, What string
-	Err         error
-}
-
-func (e *NodeError) Error() string { return fmt.Sprintf("%s: %s: %v", e.Place, e.What, e.Err) }
-func (e *NodeError) Unwrap() error { return e.Err }
-
-// invalidError is ErrInvalid with the message of its cause.
-type invalidError struct{ cause error }
-
-func (e invalidError) Error() string   { return e.cause.Error() }
-func (e invalidError) Unwrap() []error { return []error{e.cause, ErrInvalid} }
-
-func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
-
-func closed(what string) error { return fmt.Errorf("%s is %w", what, ErrClosed) }
+// A NodeError is a fault in one command, or its failure. Its fields are:
+//
+//	Node  int    // the ID of the command's node, or -1 if it is in no graph yet
+//	Place string // where the command was made
+//	What  string // its kernel's name, or else its kind
+//	Err   error
+type NodeError = fault.NodeError

@@ -9,6 +9,9 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/engine/fault"
+	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -16,21 +19,21 @@ import (
 type Graph struct {
 	device *Device
 	// The rest is guarded by the device's lock.
-	nodes []*Node
-	order ordering
-	// launches holds recent ones by all that tells them apart.
-	launches map[launchKey]*Command
-	// scratch holds the ranges of bytes that are internal to this graph.
-	scratch map[*allocation][][2]int64
+	nodes   []*Node
+	order   ordering
+	sharer  record.Sharer
+	scratch record.Ranges
+	// recorders holds the queues that are recording to the graph.
+	recorders []*Queue
 }
 
 // NewGraph returns an empty graph.
-func (d *Device) NewGraph() *Graph { return &Graph{device: d, scratch: map[*allocation][][2]int64{}} }
+func (d *Device) NewGraph() *Graph { return &Graph{device: d, scratch: record.Ranges{}} }
 
 // A Node is a command in a graph.
 type Node struct {
 	graph         *Graph
-	command       sharedCommand
+	command       record.Shared
 	index         int
 	before, after []*Node // those that it waits for, and those that wait for it
 }
@@ -39,16 +42,16 @@ type Node struct {
 func (n *Node) ID() int { return n.index }
 
 // Kind returns the kind of the node's command.
-func (n *Node) Kind() Kind { return n.command.kind }
+func (n *Node) Kind() Kind { return Kind(n.command.Kind) }
 
-func (n *Node) String() string { return n.command.label() }
+func (n *Node) String() string { return n.command.Label() }
 
-func (n *Node) fault(err error) error { return item{sharedCommand: n.command, id: n.index}.fault(err) }
+func (n *Node) fault(err error) error { return record.Item{Shared: n.command, ID: n.index}.Fault(err) }
 
 // list returns some of the graph's nodes, each once and in the order in which they were added.
 func (g *Graph) list(from *[]*Node, keep func(*Node) bool) []*Node {
-	g.device.mu.Lock()
-	defer g.device.mu.Unlock()
+	g.device.exec.Lock()
+	defer g.device.exec.Unlock()
 	nodes := lo.Filter(lo.Uniq(*from), func(n *Node, _ int) bool { return keep == nil || keep(n) })
 	slices.SortFunc(nodes, func(a, b *Node) int { return a.index - b.index })
 	return nodes
@@ -78,7 +81,7 @@ func (g *Graph) WriteDOT(w io.Writer) error {
 	var b strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ")
 	for _, n := range g.Nodes() {
-		fmt.Fprintf(&b, "  n%d [label=\"%s\\n%s\"];\n", n.index, quote.Replace(n.command.what), quote.Replace(n.command.where))
+		fmt.Fprintf(&b, "  n%d [label=\"%s\\n%s\"];\n", n.index, quote.Replace(n.command.What), quote.Replace(n.command.Where))
 		for _, m := range n.Predecessors() {
 			fmt.Fprintf(&b, "  n%d -> n%d;\n", m.index, n.index)
 		}
@@ -89,25 +92,23 @@ func (g *Graph) WriteDOT(w io.Writer) error {
 
 // EndRecording ends the recording of every queue that is recording to the graph.
 func (g *Graph) EndRecording() {
-	g.device.mu.Lock()
-	defer g.device.mu.Unlock()
-	for q := range g.device.queues {
-		if q.recording == g {
-			q.recording, q.order = nil, ordering{}
-		}
+	g.device.exec.Lock()
+	defer g.device.exec.Unlock()
+	for _, q := range g.recorders {
+		q.endRecording()
 	}
 }
 
 // MarkInternal promises, for this graph only, that nobody needs count elements from p on after a run.
 // They may be all of an allocation, or a range of one.
 func MarkInternal[T any](g *Graph, p Ptr[T], count int) error {
-	return g.device.locked(func() error {
+	return g.device.exec.Locked(func() error {
 		if err := p.at.holds(span[T](count)); err != nil || count == 0 {
 			return err
 		}
 		a, r := p.at.allocation, [2]int64{p.at.offset, p.at.offset + span[T](count)}
-		if a.device != g.device || slices.ContainsFunc(g.scratch[a], func(s [2]int64) bool { return s[0] < r[1] && r[0] < s[1] }) {
-			return invalid("the range of %s belongs to another device, or overlaps one that is marked already", a.buffer.Name)
+		if a.Device != g.device.exec || slices.ContainsFunc(g.scratch[a], func(s [2]int64) bool { return s[0] < r[1] && r[0] < s[1] }) {
+			return fault.Invalid("the range of %s belongs to another device, or overlaps one that is marked already", a.Buffer.Name)
 		}
 		g.scratch[a] = append(slices.Clip(g.scratch[a]), r)
 		return nil
@@ -135,34 +136,32 @@ func (o *ordering) admit(n *Node, isBarrier bool) (before []*Node) {
 
 // Add adds a command that waits for the given nodes.
 func (g *Graph) Add(c Command, after ...*Node) (n *Node, err error) {
-	err = g.device.locked(func() error {
-		n, err = g.add(c, after, c.kind == BarrierKind)
+	err = g.device.exec.Locked(func() error {
+		n, err = g.add(c, after, c.kind() == BarrierKind)
 		return err
 	})
 	return n, err
 }
 
 func (g *Graph) add(c Command, after []*Node, isBarrier bool) (*Node, error) {
-	if err := c.check(g.device); err != nil {
+	if err := c.op.Check(g.device.exec); err != nil {
 		return nil, err
 	}
 	// The event of a recorded command is an edge; any other is waited for at each run.
-	recorded, outside := lo.FilterReject(c.events, func(e Event, _ int) bool { return e.node != nil })
-	c.events = lo.Reject(outside, func(e Event, _ int) bool { return e == Event{} })
-	after = append(lo.Map(recorded, func(e Event, _ int) *Node { return e.node }), after...)
+	c.op.Events, after = lo.Compact(c.op.Events), slices.Concat(c.recorded, after)
 	if err := g.has(after...); err != nil {
-		return nil, c.fault(err)
+		return nil, c.op.Fault(err)
 	}
-	n := &Node{graph: g, command: g.share(c), index: len(g.nodes)}
+	n := &Node{graph: g, command: g.sharer.Share(c.op), index: len(g.nodes)}
 	n.waitFor(after)
-	n.waitFor(g.order.admit(n, isBarrier || c.kind == FenceKind))
+	n.waitFor(g.order.admit(n, isBarrier || c.kind() == FenceKind))
 	g.nodes = append(g.nodes, n)
 	return n, nil
 }
 
 func (g *Graph) has(nodes ...*Node) error {
 	if slices.ContainsFunc(nodes, func(n *Node) bool { return n == nil || n.graph != g }) {
-		return invalid("a node is nil, or of another graph")
+		return fault.Invalid("a node is nil, or of another graph")
 	}
 	return nil
 }
@@ -175,14 +174,14 @@ func (n *Node) waitFor(nodes []*Node) {
 
 // Edge makes second wait for first. If that would close a cycle, the error wraps an [*ir.CycleError].
 func (g *Graph) Edge(first, second *Node) error {
-	return g.device.locked(func() error {
+	return g.device.exec.Locked(func() error {
 		if err := g.has(first, second); err != nil {
 			return err
 		}
 		if path := pathFrom(second, first, map[*Node]bool{}); path != nil {
 			slices.Reverse(path)
-			return invalid("%w", &ir.CycleError{Path: lo.Map(append(path, second), func(n *Node, _ int) *ir.Node {
-				return &ir.Node{Kind: n.command.node.Kind, Label: n.String(), Commands: []int{n.index}}
+			return fault.Invalid("%w", &ir.CycleError{Path: lo.Map(append(path, second), func(n *Node, _ int) *ir.Node {
+				return &ir.Node{Kind: n.command.Node.Kind, Label: n.String(), Commands: []int{n.index}}
 			})})
 		}
 		second.waitFor([]*Node{first})
@@ -207,9 +206,9 @@ func pathFrom(from, to *Node, seen map[*Node]bool) []*Node {
 }
 
 // items returns the nodes as they are now. The device is locked.
-func (g *Graph) items() []item {
-	return lo.Map(g.nodes, func(n *Node, i int) item {
-		return item{n.command, i, lo.Map(lo.Uniq(n.before), func(m *Node, _ int) int { return m.index })}
+func (g *Graph) items() []record.Item {
+	return lo.Map(g.nodes, func(n *Node, i int) record.Item {
+		return record.Item{Shared: n.command, ID: i, After: lo.Map(lo.Uniq(n.before), func(m *Node, _ int) int { return m.index })}
 	})
 }
 
@@ -218,21 +217,26 @@ func (g *Graph) items() []item {
 func Subgraph(g *Graph) Command {
 	c := newCommand(SubgraphKind)
 	if g == nil {
-		c.err = errors.New("the graph is nil")
+		c.op.Err = errors.New("the graph is nil")
 		return c
 	}
-	c.err = g.device.locked(func() error { c.inner = g.items(); return nil })
+	c.op.Err = g.device.exec.Locked(func() error { c.op.Inner = g.items(); return nil })
 	return c
 }
 
 // IR returns the graph as it has been recorded, in a form that shares nothing with it.
 func (g *Graph) IR() *ir.Graph {
-	g.device.mu.Lock()
-	v := newVersion(g.device, g.items(), g.scratch, settings{})
-	v.prepare()
-	v.lifetime, _ = v.lifetimes() // a fault in them is for Finalize to report
-	g.device.mu.Unlock()
-	s := v.snapshot()
-	s.detach()
-	return s.graph
+	g.device.exec.Lock()
+	v, _ := g.version() // a fault in it is for Finalize to report
+	g.device.exec.Unlock()
+	own := v.Input().Graph()
+	plan.Detach(own)
+	return own
+}
+
+// version returns the graph as it now is. The device is locked.
+func (g *Graph) version() (*record.Version, error) {
+	v := record.NewVersion(g.device.exec, g.items(), g.scratch, record.Options{})
+	v.Prepare()
+	return v, v.CheckLifetimes()
 }

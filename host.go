@@ -9,7 +9,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/fusec/fusec/runtime"
+	"github.com/fusec/fusec/internal/engine/fault"
 )
 
 // What the host does: its accesses to device memory, and the tasks that it runs as part of a graph.
@@ -18,107 +18,40 @@ func bytesOf[T any](data []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), int64(len(data))*sizeOf[T]())
 }
 
-type unorderedKey struct{}
-
-// unordered marks accesses that are in order already, as a host task's are. The binding, if any, is its run's.
-func unordered(ctx context.Context, b *binding) context.Context {
-	return context.WithValue(ctx, unorderedKey{}, b)
-}
-
-// access waits for the device, and calls f with it locked, and with the allocation that has the memory.
-// Outside a task, f is told if a run has left the contents undefined.
-func (a *allocation) access(ctx context.Context, f func(a *allocation, spent bool) error) error {
-	d := a.device
-	if run, ok := ctx.Value(unorderedKey{}).(*binding); ok {
-		return d.locked(func() error {
-			if run != nil {
-				if i := slices.Index(run.named, a); i >= 0 && run.backing[i] != nil {
-					return f(run.backing[i], false)
-				}
-			}
-			if err := errors.Join(a.usable(), a.exists(false)); err != nil {
-				return err
-			}
-			return f(a, false)
-		})
-	}
-	if err := d.locked(func() error { return a.exists(true) }); err != nil {
-		return err
-	}
-	if err := d.Wait(ctx); err != nil {
-		return err
-	}
-	return d.locked(func() error {
-		if err := a.usable(); err != nil {
-			return err
-		}
-		return f(a, a.spent)
-	})
-}
-
-func (p Ptr[T]) access(ctx context.Context, count int, f func(a *allocation, spent bool) error) error {
+// accessible checks that count elements from p on may be given to the host.
+func (p Ptr[T]) accessible(count int) error {
 	if !plain(reflect.TypeFor[T]()) {
-		return invalid("device memory cannot hold a %s", reflect.TypeFor[T]())
+		return fault.Invalid("device memory cannot hold a %s", reflect.TypeFor[T]())
 	}
-	if err := p.at.holds(span[T](count)); err != nil {
-		return err
-	}
-	return p.at.allocation.access(ctx, f)
-}
-
-func (p Ptr[T]) errSpent() error {
-	return invalid("%s is internal, so its contents are not defined after a run", p.at.allocation.buffer.Name)
+	return p.at.holds(span[T](count))
 }
 
 // Write copies data to the device, after all that has been submitted to it; in a host task, at once.
 func (p Ptr[T]) Write(ctx context.Context, data []T) error {
-	return p.access(ctx, len(data), func(a *allocation, _ bool) error {
-		from := bytesOf(data)
-		if a.spent = a.spent && int64(len(from)) < a.buffer.Size; a.memory != nil {
-			return a.device.service.Write(runtime.Place{Memory: a.memory, Offset: p.at.offset}, from)
-		}
-		return a.stage(p.at.offset, from)
-	})
+	if err := p.accessible(len(data)); err != nil {
+		return err
+	}
+	return p.at.allocation.Write(ctx, p.at.offset, bytesOf(data))
 }
 
 // Read fills data from the device, after all that has been submitted to it; in a host task, at once.
 // Reading internal memory after a run of a graph that uses it is an error.
 func (p Ptr[T]) Read(ctx context.Context, data []T) error {
-	return p.access(ctx, len(data), func(a *allocation, spent bool) error {
-		switch to := bytesOf(data); {
-		case spent:
-			return p.errSpent()
-		case a.memory != nil:
-			return a.device.service.Read(to, runtime.Place{Memory: a.memory, Offset: p.at.offset})
-		default:
-			a.staged.read(to, p.at.offset)
-		}
-		return nil
-	})
+	if err := p.accessible(len(data)); err != nil {
+		return err
+	}
+	return p.at.allocation.Read(ctx, p.at.offset, bytesOf(data))
 }
 
 // Map calls f with count elements as a slice, which it may read and write but not keep. It waits as Read
 // does. [Shared] memory is not copied. Nothing that uses the memory may be submitted until f returns.
 func (p Ptr[T]) Map(ctx context.Context, count int, f func([]T)) (err error) {
-	var data []byte
-	unmap, done := func() error { return nil }, &completion{issued: make(chan struct{})}
-	defer close(done.issued)
-	err = p.access(ctx, count, func(a *allocation, spent bool) (err error) {
-		if spent {
-			return p.errSpent()
-		}
-		if err = a.materialize(); err == nil && span[T](count) > 0 {
-			a.device.hold(done, []resource{a})
-			data, unmap, err = a.device.service.Map(runtime.Place{Memory: a.memory, Offset: p.at.offset}, span[T](count))
-		}
-		return err
-	})
-	if err != nil {
+	if err := p.accessible(count); err != nil {
 		return err
 	}
-	defer func() { err = unmap() }()
-	f(unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(max(sizeOf[T](), 1))))
-	return nil
+	return p.at.allocation.Map(ctx, p.at.offset, span[T](count), func(data []byte) {
+		f(unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(max(sizeOf[T](), 1))))
+	})
 }
 
 // Address returns p as a kernel sees it, to be stored in memory. Only shared virtual memory has an address.
@@ -127,28 +60,11 @@ func (p Ptr[T]) Address() (address uint64, err error) {
 	if err := p.at.holds(0); err != nil {
 		return 0, err
 	}
-	a := p.at.allocation
-	err = a.device.locked(func() error {
-		if !a.mappable || a.byNode || !a.device.Info().SVM {
-			return invalid("%s has no address: it is not Shared, or a node allocates it, or the device has no shared virtual memory", a.buffer.Name)
-		}
-		if err := a.usable(); err != nil {
-			return err
-		}
-		if err := a.materialize(); err != nil {
-			return err
-		}
-		if !a.exposed() {
-			a.device.exposed = append(slices.Clip(a.device.exposed), a)
-		}
-		address = uint64(a.memory.Address) + uint64(p.at.offset)
-		return nil
-	})
-	return address, err
-}
-
-func (a *allocation) exposed() bool {
-	return a.memory != nil && slices.Contains(a.device.exposed, a)
+	address, err = p.at.allocation.Expose()
+	if err != nil {
+		return 0, err
+	}
+	return address + uint64(p.at.offset), nil
 }
 
 // Memory is a [Ptr] of any type.
@@ -161,26 +77,27 @@ type Memory = anyPointer
 // Nothing is fused across a task, and no memory is internalized beside one, unless it says what it [Command.Uses].
 func HostTask(f func(context.Context) error) Command {
 	c := newCommand(HostKind)
-	if c.task, c.undeclared = f, true; f == nil {
-		c.err = errors.New("the function is nil")
+	c.op.Task, c.op.Undeclared = recovering(f), true
+	if f == nil {
+		c.op.Err = errors.New("the function is nil")
 	}
 	return c
 }
 
 // Uses returns a host task that promises to use no device memory but the allocations given, if any.
 func (c Command) Uses(memory ...Memory) Command {
-	if c.kind != HostKind {
-		c.err = errors.New("only a host task says what it uses")
+	if c.kind() != HostKind {
+		c.op.Err = errors.New("only a host task says what it uses")
 		return c
 	}
-	c.undeclared, c.allocations, c.node.Args = false, slices.Clip(c.allocations), slices.Clip(c.node.Args)
+	c.op.Undeclared, c.op.Allocations, c.op.Node.Args = false, slices.Clip(c.op.Allocations), slices.Clip(c.op.Node.Args)
 	for _, m := range memory {
 		var at pointer
 		if m != nil {
 			at, _ = m.untyped()
 		}
 		a, err := c.pointTo(at, 0)
-		c.node.Args, c.err = append(c.node.Args, a), errors.Join(c.err, err)
+		c.op.Node.Args, c.op.Err = append(c.op.Node.Args, a), errors.Join(c.op.Err, err)
 	}
 	return c
 }
@@ -188,14 +105,14 @@ func (c Command) Uses(memory ...Memory) Command {
 // Upload returns the command that copies a slice to the device, as it is at each run.
 func Upload[T any](to Ptr[T], from []T) Command {
 	c := newCommand(HostKind)
-	c.what, c.task, c.err = "upload", func(ctx context.Context) error { return to.Write(ctx, from) }, to.at.holds(span[T](len(from)))
+	c.op.What, c.op.Task, c.op.Err = "upload", recovering(func(ctx context.Context) error { return to.Write(ctx, from) }), to.at.holds(span[T](len(from)))
 	return c.Uses(to)
 }
 
 // Download returns the command that fills a slice from the device.
 func Download[T any](to []T, from Ptr[T]) Command {
 	c := newCommand(HostKind)
-	c.what, c.task, c.err = "download", func(ctx context.Context) error { return from.Read(ctx, to) }, from.at.holds(span[T](len(to)))
+	c.op.What, c.op.Task, c.op.Err = "download", recovering(func(ctx context.Context) error { return from.Read(ctx, to) }), from.at.holds(span[T](len(to)))
 	return c.Uses(from)
 }
 
@@ -207,23 +124,14 @@ type PanicError struct {
 
 func (e *PanicError) Error() string { return fmt.Sprintf("panic: %v", e.Value) }
 
-// runTask calls a host task on a goroutine of its own, so that even ending that goroutine is only an error.
-func runTask(it item, run *binding, own *completion) error {
-	result := make(chan error)
-	go func() {
-		err := errors.New("it ended its goroutine")
+// recovering returns a task whose panic is an error.
+func recovering(task func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
 		defer func() {
 			if r := recover(); r != nil {
 				err = &PanicError{r, debug.Stack()}
 			}
-			result <- err
 		}()
-		ctx, leave := enterTask(unordered(context.Background(), run), own)
-		defer leave()
-		err = it.task(ctx)
-	}()
-	if err := <-result; err != nil {
-		return it.fault(err)
+		return task(ctx)
 	}
-	return nil
 }

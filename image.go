@@ -2,11 +2,12 @@ package fusec
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/engine/exec"
+	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
@@ -32,7 +33,7 @@ var (
 
 // An Image is an OpenCL image. Kernels that take one run unfused, and are ordered by it as by other memory.
 type Image struct {
-	allocation *allocation
+	allocation *exec.Allocation
 	size       [3]int64
 }
 
@@ -41,30 +42,21 @@ type Image struct {
 func (d *Device) NewImage(channel Channel, channels, width, height, depth int) (*Image, error) {
 	const limit = 1 << 17
 	if channelBytes[channel] == 0 || channelOrders[channels] == 0 || min(width, height, depth) < 1 || max(width, height, depth) > limit {
-		return nil, invalid("an image has a known channel type, 1, 2 or 4 channels, and sizes from 1 to %d", limit)
+		return nil, fault.Invalid("an image has a known channel type, 1, 2 or 4 channels, and sizes from 1 to %d", limit)
 	}
-	m := &Image{&allocation{device: d}, [3]int64{int64(width), int64(height), int64(depth)}}
-	err := d.locked(func() error {
-		memory, err := d.context.NewImage(runtime.ImageFormat{Order: channelOrders[channels], Type: uint32(channel)}, m.size)
-		if d.serial++; err == nil {
-			m.allocation.buffer = &ir.Buffer{Name: fmt.Sprint("image", d.serial), Size: channelBytes[channel] * int64(channels*width*height*depth)}
-			m.allocation.own(memory)
-		}
-		return err
-	})
+	format, size := runtime.ImageFormat{Order: channelOrders[channels], Type: uint32(channel)}, [3]int64{int64(width), int64(height), int64(depth)}
+	a, err := d.exec.NewImage(format, size, channelBytes[channel]*int64(channels*width*height*depth))
 	if err != nil {
 		return nil, err
 	}
-	return m, nil
+	return &Image{a, size}, nil
 }
 
 func transferImage[T any](ctx context.Context, m *Image, pixels []T, write bool) error {
-	if size := m.allocation.buffer.Size; span[T](len(pixels)) != size || !plain(reflect.TypeFor[T]()) {
-		return invalid("the image has %d bytes, and the slice must have as many, all of numbers", size)
+	if size := m.allocation.Buffer.Size; span[T](len(pixels)) != size || !plain(reflect.TypeFor[T]()) {
+		return fault.Invalid("the image has %d bytes, and the slice must have as many, all of numbers", size)
 	}
-	return m.allocation.access(ctx, func(a *allocation, _ bool) error {
-		return a.device.service.TransferImage(a.memory, m.size, bytesOf(pixels), write)
-	})
+	return m.allocation.TransferImage(ctx, m.size, bytesOf(pixels), write)
 }
 
 // WriteImage sets all the pixels, row after row. It waits as [Ptr.Write] does.
@@ -94,19 +86,17 @@ const (
 // A Sampler says how a kernel reads an image. It lasts until its device is closed.
 type Sampler struct {
 	handle runtime.Sampler
-	owner  *allocation // has no memory, and tells which device the sampler is of
+	owner  *exec.Allocation // has no memory, and tells which device the sampler is of
 }
-
-func (s *Sampler) release() { s.handle.Release() }
 
 // NewSampler returns a sampler that takes coordinates in pixels or from 0 to 1, and the nearest pixel or a blend.
 func (d *Device) NewSampler(addressing Addressing, normalized, linear bool) (*Sampler, error) {
 	const nearest = 0x1140
-	s := &Sampler{owner: &allocation{device: d, buffer: &ir.Buffer{}}}
-	err := d.locked(func() (err error) {
-		s.handle, err = d.context.NewSampler(lo.Ternary[uint32](normalized, 1, 0), uint32(addressing), nearest+lo.Ternary[uint32](linear, 1, 0))
+	s := &Sampler{owner: &exec.Allocation{Device: d.exec, Buffer: &ir.Buffer{}}}
+	err := d.exec.Locked(func() (err error) {
+		s.handle, err = d.exec.Context.NewSampler(lo.Ternary[uint32](normalized, 1, 0), uint32(addressing), nearest+lo.Ternary[uint32](linear, 1, 0))
 		if err == nil {
-			d.owned[s] = true
+			d.exec.Own(s.handle)
 		}
 		return err
 	})

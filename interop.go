@@ -1,9 +1,7 @@
 package fusec
 
 import (
-	"context"
-	"errors"
-
+	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/runtime"
 )
 
@@ -15,49 +13,36 @@ import (
 func AdoptContext(context, device uintptr) (*Device, error) {
 	c, err := runtime.AdoptContext(context, device)
 	if err != nil {
-		return nil, invalid("adopting a context: %w", err)
+		return nil, fault.Invalid("adopting a context: %w", err)
 	}
 	return newDevice(c)
 }
 
 // Handles returns the device's cl_context and cl_device_id, borrowed.
-func (d *Device) Handles() (context, device uintptr) { return d.context.Handles() }
+func (d *Device) Handles() (context, device uintptr) { return d.exec.Context.Handles() }
 
 // AdoptQueue returns a Queue for an in-order cl_command_queue of the device's context. Work that waits
 // for a host task or an outside event reaches that queue only when it can run.
 func (d *Device) AdoptQueue(handle uintptr) (*Queue, error) {
 	return (&Queue{device: d}).attach(func() (*runtime.Queue, error) {
-		q, err := d.context.AdoptQueue(handle)
+		q, err := d.exec.Context.AdoptQueue(handle)
 		if err != nil {
-			return nil, invalid("adopting a queue: %w", err)
+			return nil, fault.Invalid("adopting a queue: %w", err)
 		}
 		return q, nil
 	})
 }
 
 // Handle returns the queue's cl_command_queue, borrowed.
-func (q *Queue) Handle() uintptr { return q.queue.Handle() }
+func (q *Queue) Handle() uintptr { return q.exec.Handle() }
 
 // AdoptMemory returns a pointer to the start of a cl_mem of the device's context, which is a whole buffer.
 // One that the device already knows is the same allocation again, and keeps its options.
 func AdoptMemory[T any](d *Device, handle uintptr, opts ...AllocOption) (Ptr[T], error) {
 	a, err := describe[T](d, 0, opts)
-	if err != nil {
-		return Ptr[T]{}, err
+	if err == nil {
+		a, err = a.Adopt(handle)
 	}
-	err = d.locked(func() error {
-		if known := d.adopted[handle]; known != nil && !known.freed {
-			a = known
-			return nil
-		}
-		memory, size, err := d.context.AdoptMemory(handle)
-		if err != nil {
-			return invalid("adopting memory: %w", err)
-		}
-		a.buffer.Size, d.adopted[handle] = size, a
-		a.own(memory)
-		return nil
-	})
 	if err != nil {
 		return Ptr[T]{}, err
 	}
@@ -69,18 +54,7 @@ func (p Ptr[T]) Handle() (handle uintptr, offset int64, err error) {
 	if err := p.at.holds(0); err != nil {
 		return 0, 0, err
 	}
-	a := p.at.allocation
-	err = a.device.locked(func() error {
-		if err := errors.Join(a.usable(), a.exists(false)); err != nil {
-			return err
-		}
-		if err := a.materialize(); err != nil {
-			return err
-		}
-		handle = a.memory.Handle()
-		a.device.adopted[handle] = a
-		return nil
-	})
+	handle, err = p.at.allocation.Handle()
 	return handle, p.at.offset, err
 }
 
@@ -88,30 +62,16 @@ func (p Ptr[T]) Handle() (handle uintptr, offset int64, err error) {
 func (d *Device) AdoptEvent(handle uintptr) (Event, error) {
 	event, err := runtime.AdoptEvent(handle)
 	if err != nil {
-		return Event{}, invalid("adopting an event: %w", err)
+		return Event{}, fault.Invalid("adopting an event: %w", err)
 	}
-	return Event{device: d, end: onHost(gate{}, func(*completion) error { return event.Wait(context.Background()) })}, nil
+	return Event{exec: d.exec.AdoptEvent(event)}, nil
 }
 
 // EventHandle returns a cl_event of the device's context that happens, or fails, when e does.
 // The caller must release it.
 func (d *Device) EventHandle(e Event) (handle uintptr, err error) {
 	if e.node != nil {
-		return 0, e.node.fault(invalid("it was recorded, and so has no event"))
+		return 0, e.node.fault(fault.Invalid("it was recorded, and so has no event"))
 	}
-	err = d.locked(func() error {
-		c := e.on(d)
-		if c != nil && c.isIssued() && c.event != nil && c.err == nil {
-			handle, err = c.event.Retain()
-			return err
-		}
-		event, finish, err := d.context.NewUserEvent()
-		if err != nil {
-			return err
-		}
-		go func() { finish(gate{needs: []*completion{c}}.pass() != nil) }()
-		handle, err = event.Retain()
-		return err
-	})
-	return handle, err
+	return d.exec.EventHandle(e.exec)
 }

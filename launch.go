@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -36,45 +37,47 @@ func (r Range) In(local ...int) Range {
 func Launch(k *Kernel, r Range, args ...any) Command {
 	c := newCommand(KernelKind)
 	if k == nil {
-		c.err = errors.New("the kernel is nil")
+		c.op.Err = errors.New("the kernel is nil")
 		return c
 	}
-	c.what, c.kernel, c.node.Kernel = k.Name(), k, k.code
-	if k.program.device.described && k.code.Opaque != "" {
-		c.err = fmt.Errorf("only the device itself can take it, since fusec cannot read it: %s", k.code.Opaque)
+	c.op.What, c.op.Kernel, c.op.Node.Kernel = k.Name(), k.inner, k.inner.Code
+	if k.program.device.exec.Described && k.inner.Code.Opaque != "" {
+		c.op.Err = fmt.Errorf("only the device itself can take it, since fusec cannot read it: %s", k.inner.Code.Opaque)
 		return c
 	}
-	if len(args) != len(k.params) {
-		c.err = fmt.Errorf("it takes %d arguments, and has %d", len(k.params), len(args))
+	if len(args) != len(k.inner.Params) {
+		c.op.Err = fmt.Errorf("it takes %d arguments, and has %d", len(k.inner.Params), len(args))
 		return c
 	}
 	local, limit := int64(0), k.program.device.Info().LocalBytes
-	for i, p := range k.params {
+	for i, p := range k.inner.Params {
 		value := args[i]
-		if d, ok := value.(interface{ identity() *dynamic }); ok && d.identity() != nil {
-			if c.dynamics == nil {
-				c.dynamics = map[int]*dynamic{}
+		if d, ok := value.(interface{ identity() *record.Dynamic }); ok && d.identity() != nil {
+			if c.op.Dynamics == nil {
+				c.op.Dynamics = map[int]*record.Dynamic{}
 			}
-			c.dynamics[i], value = d.identity(), d.identity().first
+			c.op.Dynamics[i], value = d.identity(), d.identity().First
 		}
 		a, err := c.capture(p, value)
-		if c.dynamics[i] != nil {
-			err = cmp.Or(err, changeable(p, a))
+		if c.op.Dynamics[i] != nil {
+			err = cmp.Or(err, record.Changeable(p, a))
 		}
 		if err != nil {
-			c.err = fmt.Errorf("argument %d (%s): %w", i, p, err)
+			c.op.Err = fmt.Errorf("argument %d (%s): %w", i, p, err)
 			return c
 		}
-		if c.node.Args = append(c.node.Args, a); a.Kind == ir.LocalArg {
+		c.op.Node.Args = append(c.op.Node.Args, a)
+		if a.Kind == ir.LocalArg {
 			local += min(a.Size, limit+1)
 		}
 	}
-	for _, hidden := range k.code.Params[min(len(k.params), len(k.code.Params)):] {
-		a, _ := c.pointTo(pointer{allocation: k.program.variables[hidden.Name]}, 0)
-		c.node.Args = append(c.node.Args, a)
+	for _, hidden := range k.inner.Code.Params[min(len(k.inner.Params), len(k.inner.Code.Params)):] {
+		a, _ := c.pointTo(pointer{allocation: k.inner.Program.Variables[hidden.Name]}, 0)
+		c.op.Node.Args = append(c.op.Node.Args, a)
 	}
-	if c.node.Range, c.err = k.extent(r); c.err == nil && !k.program.device.holds(k.limits, local) {
-		c.err = fmt.Errorf("it needs more than the device's %d bytes of local memory", limit)
+	c.op.Node.Range, c.op.Err = k.extent(r)
+	if c.op.Err == nil && !k.program.device.exec.HoldsLocal(k.inner.Limits, local) {
+		c.op.Err = fmt.Errorf("it needs more than the device's %d bytes of local memory", limit)
 	}
 	return c
 }
@@ -97,14 +100,14 @@ func (k *Kernel) extent(given Range) (ir.Range, error) {
 			to[d] = int64(n)
 		}
 	}
-	info, required := k.program.device.Info(), k.limits.Required
+	info, required := k.program.device.Info(), k.inner.Limits.Required
 	switch {
 	case required[0] > 0 && len(given.Local) > 0 && r.Local != required:
 		return r, fmt.Errorf("the kernel requires the local size %v", required)
 	case required[0] > 0:
 		r.Local = required
-	case len(given.Local) == 0 && k.observesGroup:
-		r.Local = pickGroup(r.Global, min(k.limits.MaxGroup, 256), info.MaxLocal)
+	case len(given.Local) == 0 && k.inner.ObservesGroup:
+		r.Local = pickGroup(r.Global, min(k.inner.Limits.MaxGroup, 256), info.MaxLocal)
 	}
 	for d, size := range r.Local {
 		if size > info.MaxLocal[d] || r.GroupSize() > info.MaxGroup {
@@ -120,7 +123,7 @@ func (k *Kernel) extent(given Range) (ir.Range, error) {
 
 // nonUniform checks a range whose last work-groups are smaller than the rest.
 func (k *Kernel) nonUniform(r ir.Range) (ir.Range, error) {
-	open, opts := r, k.home.options
+	open, opts := r, k.inner.Options()
 	open.Local = [3]int64{}
 	var why string
 	switch err := open.Verify(); {
@@ -134,9 +137,9 @@ func (k *Kernel) nonUniform(r ir.Range) (ir.Range, error) {
 		why = "smaller last work-groups need -cl-std=CL2.0 or later"
 	case slices.Contains(opts.Other, "-cl-uniform-work-group-size"):
 		why = "the program is built with -cl-uniform-work-group-size"
-	case k.code.Program != 0:
+	case k.inner.Code.Program != 0:
 		return r, nil
-	case !k.observesGroup:
+	case !k.inner.ObservesGroup:
 		return open, nil
 	default:
 		why = "a program with global variables runs from generated code, whose work-groups are all of one size"

@@ -2,14 +2,12 @@ package fusec
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 
-	"github.com/samber/lo"
-
+	"github.com/fusec/fusec/internal/engine/exec"
+	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/ir"
-	"github.com/fusec/fusec/runtime"
 )
 
 // A Ptr points to an element of an allocation in device memory. The zero Ptr is null.
@@ -17,7 +15,7 @@ type Ptr[T any] struct{ at pointer }
 
 // A pointer is a Ptr of any type.
 type pointer struct {
-	allocation *allocation
+	allocation *exec.Allocation
 	offset     int64 // in bytes
 }
 
@@ -28,22 +26,10 @@ type anyPointer interface {
 
 func (p Ptr[T]) untyped() (pointer, reflect.Type) { return p.at, reflect.TypeFor[T]() }
 
+// An allocation is what options have said of one.
 type allocation struct {
-	device *Device
-	buffer *ir.Buffer
-	// mappable is set for shared and host memory, byNode for memory that a node allocates.
-	mappable, byNode bool
-	// aside is set for a copy that fusec itself makes, and needs only during a run.
-	aside bool
-	// first is the first contents of a program-scope variable.
-	first []byte
-	// The rest is guarded by the device's lock.
-	memory *runtime.Memory // nil until something needs it
-	staged staging         // what has been written while there was no memory
-	spent  bool            // a run has left the contents of internal memory undefined
-	freed  bool
-	// made is the latest run of the node that allocates the memory.
-	made *completion
+	buffer   ir.Buffer
+	mappable bool
 }
 
 // An AllocOption says something about an allocation.
@@ -96,8 +82,8 @@ func plain(t reflect.Type) bool {
 // kernels expect: [4]float32 for float4 and for float3, and uint16 for half.
 func Alloc[T any](d *Device, count int, opts ...AllocOption) (Ptr[T], error) {
 	a, err := describe[T](d, count, opts)
-	if err == nil && !a.buffer.Internal {
-		err = d.locked(a.reserve)
+	if err == nil && !a.Buffer.Internal {
+		err = d.exec.Locked(a.Reserve)
 	}
 	if err != nil {
 		return Ptr[T]{}, err
@@ -105,94 +91,47 @@ func Alloc[T any](d *Device, count int, opts ...AllocOption) (Ptr[T], error) {
 	return Ptr[T]{pointer{allocation: a}}, nil
 }
 
+// AllocNode returns memory, and the command that allocates it. The pointer can be used in commands at once,
+// if they are ordered after that one. If a [FreeNode] frees it in the same graph, it is internal, has no
+// first contents, and may share memory with others. If not, it can be read after a run, and is the caller's to free.
+func AllocNode[T any](d *Device, count int, opts ...AllocOption) (Ptr[T], Command) {
+	c := newCommand(AllocKind)
+	a, err := describe[T](d, count, opts)
+	c.op.Err = err
+	if err != nil {
+		return Ptr[T]{}, c
+	}
+	a.ByNode, c.op.Allocations = true, []*exec.Allocation{a}
+	return Ptr[T]{pointer{allocation: a}}, c
+}
+
+// FreeNode returns the command that frees memory of an [AllocNode]. Every use must be ordered before it.
+func FreeNode[T any](p Ptr[T]) Command {
+	c := newCommand(FreeKind)
+	if a := p.at.allocation; a == nil || !a.ByNode {
+		c.op.Err = errors.New("only memory that a node allocates can be freed by one")
+	} else {
+		c.op.Allocations = []*exec.Allocation{a}
+	}
+	return c
+}
+
 // describe returns an allocation that has no memory yet.
-func describe[T any](d *Device, count int, opts []AllocOption) (*allocation, error) {
-	size, a := sizeOf[T](), &allocation{device: d, buffer: &ir.Buffer{}}
+func describe[T any](d *Device, count int, opts []AllocOption) (*exec.Allocation, error) {
+	size, a := sizeOf[T](), &allocation{}
 	for _, opt := range opts {
 		opt(a)
 	}
 	switch {
 	case size == 0 || !plain(reflect.TypeFor[T]()):
-		return nil, invalid("device memory cannot hold a %s", reflect.TypeFor[T]())
+		return nil, fault.Invalid("device memory cannot hold a %s", reflect.TypeFor[T]())
 	case count < 0 || int64(count) > math.MaxInt64>>8/size:
-		return nil, invalid("the count %d is negative, or more than any memory holds", count)
+		return nil, fault.Invalid("the count %d is negative, or more than any memory holds", count)
 	}
 	a.buffer.Size = int64(count) * size
-	return a, d.locked(func() error {
-		if d.serial++; a.buffer.Name == "" {
-			a.buffer.Name = fmt.Sprint("buffer", d.serial)
-		}
-		return nil
-	})
-}
-
-// reserve is materialize, except that a described device only checks the size.
-func (a *allocation) reserve() error {
-	if err := a.materialize(); !errors.Is(err, errDescribed) {
-		return err
-	}
-	return nil
-}
-
-// materialize gives the allocation its device memory, if it has none. The device is locked.
-func (a *allocation) materialize() error {
-	d, size := a.device, a.buffer.Size
-	if a.memory != nil {
-		return nil
-	}
-	if info := d.Info(); size > info.MaxAllocBytes || size > info.MemoryBytes-d.allocated {
-		return invalid("%s needs %d bytes; the device has %d left, and can allocate %d at once",
-			a.buffer.Name, size, info.MemoryBytes-d.allocated, info.MaxAllocBytes)
-	}
-	if d.described {
-		return errDescribed
-	}
-	allocate := d.context.Alloc
-	if a.mappable {
-		allocate = d.context.AllocMappable
-	}
-	memory, err := allocate(size)
-	if err != nil {
-		return fmt.Errorf("allocating %s: %w", a.buffer.Name, err)
-	}
-	if err := a.staged.upload(d.service, memory, size); err != nil {
-		memory.Release()
-		return fmt.Errorf("allocating %s: %w", a.buffer.Name, err)
-	}
-	a.own(memory)
-	return nil
-}
-
-func (a *allocation) own(memory *runtime.Memory) {
-	a.memory, a.staged, a.device.owned[a] = memory, nil, true
-	a.device.allocated += a.buffer.Size
-}
-
-func (a *allocation) release() {
-	d := a.device
-	if a.memory.Address != 0 {
-		for q := range d.queues {
-			_ = q.queue.Finish() // the driver does not keep such memory for its commands; their waits report failures
-		}
-		d.exposed = lo.Without(d.exposed, a)
-	}
-	delete(d.adopted, a.memory.Handle())
-	a.memory.Release()
-	a.memory, d.allocated = nil, d.allocated-a.buffer.Size
-}
-
-// free makes the allocation unusable. The device is locked.
-func (a *allocation) free() {
-	a.freed, a.staged = true, nil
-	a.device.drop(a)
-}
-
-// usable fails if the allocation has been freed. The device is locked.
-func (a *allocation) usable() error {
-	if a.freed {
-		return fmt.Errorf("%s has been freed: %w", a.buffer.Name, ErrClosed)
-	}
-	return nil
+	described, err := d.exec.Describe(a.buffer)
+	described.Mappable = a.mappable
+	return described, err
 }
 
 // Add returns a pointer that many elements on. It may be outside the allocation, as long as it is not used.
@@ -207,7 +146,7 @@ func (p Ptr[T]) Len() int {
 	if p.at.allocation == nil {
 		return 0
 	}
-	return int(max(p.at.allocation.buffer.Size-p.at.offset, 0) / max(sizeOf[T](), 1))
+	return int(max(p.at.allocation.Buffer.Size-p.at.offset, 0) / max(sizeOf[T](), 1))
 }
 
 // Cast returns p as a pointer to another type.
@@ -216,9 +155,9 @@ func Cast[U, T any](p Ptr[T]) Ptr[U] { return Ptr[U](p) }
 // Free frees the allocation that p points into, once what has been submitted is done with it.
 func (p Ptr[T]) Free() {
 	if a := p.at.allocation; a != nil {
-		a.device.mu.Lock()
-		defer a.device.mu.Unlock()
-		a.free()
+		a.Device.Lock()
+		defer a.Device.Unlock()
+		a.Free()
 	}
 }
 
@@ -226,13 +165,13 @@ func (p Ptr[T]) Free() {
 func (p pointer) holds(size int64) error {
 	switch a := p.allocation; {
 	case a == nil:
-		return invalid("the pointer is null")
+		return fault.Invalid("the pointer is null")
 	case size < 0:
-		return invalid("the count is negative")
-	case p.offset < 0 || p.offset > a.buffer.Size:
-		return invalid("byte %d is outside %s, which has %d", p.offset, a.buffer.Name, a.buffer.Size)
-	case size > a.buffer.Size-p.offset:
-		return invalid("%d bytes from byte %d on do not fit in %s, which has %d", size, p.offset, a.buffer.Name, a.buffer.Size)
+		return fault.Invalid("the count is negative")
+	case p.offset < 0 || p.offset > a.Buffer.Size:
+		return fault.Invalid("byte %d is outside %s, which has %d", p.offset, a.Buffer.Name, a.Buffer.Size)
+	case size > a.Buffer.Size-p.offset:
+		return fault.Invalid("%d bytes from byte %d on do not fit in %s, which has %d", size, p.offset, a.Buffer.Name, a.Buffer.Size)
 	}
 	return nil
 }

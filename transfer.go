@@ -17,12 +17,12 @@ func span[T any](count int) int64 {
 // Copy returns the command that copies count elements. The two ranges must not overlap.
 func Copy[T any](to, from Ptr[T], count int) Command {
 	c := newCommand(CopyKind)
-	c.node.Size, c.node.Element = span[T](count), sizeOf[T]()
-	target, err := c.pointTo(to.at, c.node.Size)
-	source, other := c.pointTo(from.at, c.node.Size)
-	c.node.Args, c.err = []ir.Arg{target, source}, errors.Join(err, other)
-	if gap := to.at.offset - from.at.offset; c.err == nil && target.Buffer == source.Buffer && max(gap, -gap) < c.node.Size {
-		c.err = errors.New("its source and destination overlap")
+	c.op.Node.Size, c.op.Node.Element = span[T](count), sizeOf[T]()
+	target, err := c.pointTo(to.at, c.op.Node.Size)
+	source, other := c.pointTo(from.at, c.op.Node.Size)
+	c.op.Node.Args, c.op.Err = []ir.Arg{target, source}, errors.Join(err, other)
+	if gap := to.at.offset - from.at.offset; c.op.Err == nil && target.Buffer == source.Buffer && max(gap, -gap) < c.op.Node.Size {
+		c.op.Err = errors.New("its source and destination overlap")
 	}
 	return c
 }
@@ -30,10 +30,11 @@ func Copy[T any](to, from Ptr[T], count int) Command {
 // Fill returns the command that sets count elements to a value.
 func Fill[T any](to Ptr[T], value T, count int) Command {
 	c := newCommand(FillKind)
-	c.node.Size = span[T](count)
-	target, err := c.pointTo(to.at, c.node.Size)
-	if c.node.Args, c.err = []ir.Arg{target, {Bytes: bytesOf([]T{value})}}, err; sizeOf[T]() == 0 || !plain(reflect.TypeFor[T]()) {
-		c.err = fmt.Errorf("device memory cannot hold a %s", reflect.TypeFor[T]())
+	c.op.Node.Size = span[T](count)
+	target, err := c.pointTo(to.at, c.op.Node.Size)
+	c.op.Node.Args, c.op.Err = []ir.Arg{target, {Bytes: bytesOf([]T{value})}}, err
+	if sizeOf[T]() == 0 || !plain(reflect.TypeFor[T]()) {
+		c.op.Err = fmt.Errorf("device memory cannot hold a %s", reflect.TypeFor[T]())
 	}
 	return c
 }
@@ -50,23 +51,24 @@ type Box[T any] struct {
 func CopyBox[T any](to, from Box[T], width, height, depth int) Command {
 	c := newCommand(CopyKind)
 	b, k, size := ssa.New(), &ir.Kernel{Name: "copy"}, sizeOf[T]()
-	c.node = ir.Node{Kernel: k, Range: ir.Range{Dims: 3, Global: [3]int64{int64(width), int64(height), int64(depth)}}}
-	if c.err = c.node.Range.Verify(); c.err != nil || size == 0 {
+	c.op.Node = ir.Node{Kernel: k, Range: ir.Range{Dims: 3, Global: [3]int64{int64(width), int64(height), int64(depth)}}}
+	c.op.Err = c.op.Node.Range.Verify()
+	if c.op.Err != nil || size == 0 {
 		return c
 	}
 	var starts []*ir.Value
 	for _, box := range []Box[T]{to, from} {
 		reach := 0.0 // in elements
-		if c.node.Range.Items() > 0 {
+		if c.op.Node.Range.Items() > 0 {
 			reach = float64(width) + float64(height-1)*float64(box.Row) + float64(depth-1)*float64(box.Plane)
 		}
 		if height > 1 && box.Row < width || depth > 1 && box.Plane < (height-1)*box.Row+width {
-			c.err = errors.New("its rows, or its planes, overlap")
+			c.op.Err = errors.New("its rows, or its planes, overlap")
 			return c
 		}
 		a, err := c.pointTo(box.Start.at, span[T](int(min(reach, 1<<60))))
 		k.Params = append(k.Params, ir.Param{Name: "box", Mem: &ir.Memory{Name: "box", Space: ir.Global, Align: 1}})
-		c.node.Args, c.err = append(c.node.Args, a), errors.Join(c.err, err)
+		c.op.Node.Args, c.op.Err = append(c.op.Node.Args, a), errors.Join(c.op.Err, err)
 		at := b.Index(0)
 		for d, step := range []int{1, box.Row, box.Plane} {
 			at = b.Binary(ir.OpAdd, at, b.With(ir.OpMul, b.ID(ir.OpGlobalID, d), int64(step)*size))

@@ -1,0 +1,121 @@
+package exec
+
+import (
+	"context"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/runtime"
+)
+
+// Arguments are what a run of a Plan is given.
+type Arguments struct {
+	// Memory and Values are as [plan.Conditions] describes them.
+	Memory []*Allocation
+	Values [][]byte
+	// Outside may be nil if no step meets the outside.
+	Outside Outside
+}
+
+// Outside is what the steps that meet the outside stand for. Each is known by its one command.
+type Outside interface {
+	Task(ctx context.Context, command int) error
+	// Fault returns the error to report for a task's.
+	Fault(command int, err error) error
+	// Events returns what a wait waits for now.
+	Events(command int) []Event
+	// Signal is given the event of a signal, in each run.
+	Signal(command int, e Event)
+}
+
+// A Binding is a Plan with its arguments. A run keeps the one that it started with.
+type Binding struct {
+	*Loaded
+	Arguments
+	// backing has, for each buffer that needs memory, the allocation that has it.
+	backing []*Allocation
+	steps   [][]runtime.Step // by stage
+}
+
+// Bind gives memory to the buffers that a Plan uses, and makes the driver's steps. The device is locked.
+func (l *Loaded) Bind(args Arguments, pools *Pools) (*Binding, error) {
+	info, sizes := l.device.Info(), lo.Map(args.Memory, func(a *Allocation, _ int) int64 { return a.Buffer.Size })
+	if err := l.Plan.Admits(info.Name, info.Platform, sizes, args.Values); err != nil {
+		return nil, err
+	}
+	b := &Binding{Loaded: l, Arguments: args, backing: make([]*Allocation, len(l.Plan.Buffers))}
+	for i, a := range args.Memory {
+		known, err := &l.Plan.Buffers[i], a.Usable()
+		if err == nil && known.Lifetime == plan.Borrowed {
+			err = a.Exists(false)
+		}
+		if err == nil && known.Place == nil && (known.Used || known.Lifetime == plan.Made) {
+			b.backing[i], err = a, a.Reserve()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := b.place(pools); err != nil {
+		return nil, err
+	}
+	b.makeSteps()
+	return b, nil
+}
+
+// place gives their memory to the buffers that live in pools.
+func (b *Binding) place(pools *Pools) (err error) {
+	for i, known := range b.Plan.Buffers {
+		if known.Place == nil {
+			continue
+		}
+		b.backing[i], err = pools.get(b.device, known.Place.Pool, b.Plan.Pools[known.Place.Pool])
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Binding) makeSteps() {
+	b.steps = make([][]runtime.Step, len(b.stages))
+	for i := range b.Plan.Steps {
+		if s := &b.Plan.Steps[i]; s.Kind.Launches() {
+			b.steps[s.Stage] = append(b.steps[s.Stage], b.step(s, b.kernels[i]))
+		}
+	}
+}
+
+func (b *Binding) step(s *plan.Step, k *runtime.Kernel) runtime.Step {
+	step := runtime.Step{Label: s.Label, Kernel: k, Range: ir.Range(s.Range), Size: s.Size, Args: make([]runtime.Arg, len(s.Args))}
+	for i, a := range s.Args {
+		switch a.Kind {
+		case plan.BufferArg:
+			step.Args[i].Memory = b.backing[a.Buffer].memory
+		case plan.SlotArg:
+			step.Args[i].Bytes = b.Values[a.Slot-1]
+		default:
+			step.Args[i] = runtime.Arg{Bytes: a.Value, Local: a.Size}
+		}
+	}
+	if s.Kind != plan.Kernel {
+		step.To = runtime.Place{Memory: step.Args[0].Memory, Offset: s.Args[0].Offset}
+		step.From, step.Pattern = runtime.Place{Memory: step.Args[1].Memory, Offset: s.Args[1].Offset}, step.Args[1].Bytes
+	}
+	return step
+}
+
+// outside returns the one step of a stage that meets the outside, or nil.
+func (b *Binding) outside(stage int) *plan.Step {
+	if s := b.stages[stage]; s.End > s.First && b.Plan.Steps[s.First].Kind.MeetsOutside() {
+		return &b.Plan.Steps[s.First]
+	}
+	return nil
+}
+
+// DeviceBytes returns the device memory that a run needs, with what buffers share counted once.
+func (b *Binding) DeviceBytes() int64 {
+	return lo.SumBy(lo.Uniq(lo.Compact(b.backing)), func(a *Allocation) int64 { return a.Buffer.Size })
+}

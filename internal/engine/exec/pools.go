@@ -1,0 +1,54 @@
+package exec
+
+import (
+	"fmt"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/ir"
+)
+
+// Pools is the memory for the pools of some plans, no two of which run at once. The zero value has none yet.
+// The device's lock guards it.
+type Pools struct {
+	current  map[poolKey]*Allocation
+	outgrown []*Allocation // which only an earlier binding may still use
+}
+
+type poolKey struct {
+	index    int
+	mappable bool
+}
+
+// get returns the pool with an index, grown if a plan needs that.
+func (p *Pools) get(d *Device, index int, need plan.Pool) (*Allocation, error) {
+	key := poolKey{index, need.Mappable}
+	old := p.current[key]
+	if old != nil && old.Buffer.Size >= need.Bytes {
+		return old, nil
+	}
+	a := &Allocation{Device: d, Mappable: need.Mappable, Buffer: &ir.Buffer{Name: fmt.Sprint("pool", index), Size: need.Bytes}}
+	if err := a.Reserve(); err != nil {
+		return nil, err
+	}
+	if old != nil {
+		p.outgrown = append(p.outgrown, old)
+	}
+	p.current = lo.Assign(p.current, map[poolKey]*Allocation{key: a})
+	return a, nil
+}
+
+// Trim frees what the latest binding has outgrown. No earlier one may be run again.
+func (p *Pools) Trim() {
+	for _, a := range p.outgrown {
+		a.Free()
+	}
+	p.outgrown = nil
+}
+
+// Free frees all the memory, once what has been submitted is done with it.
+func (p *Pools) Free() {
+	p.outgrown, p.current = append(p.outgrown, lo.Values(p.current)...), nil
+	p.Trim()
+}

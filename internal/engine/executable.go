@@ -1,0 +1,197 @@
+// Package engine takes recorded commands to the device. It joins the packages under it, each of which imports only
+// those before it:
+//
+//	fault     the errors that all of them report
+//	plan      a graph and a description of a device to a Plan, with no driver
+//	exec      a Plan bound to memory and values, and run
+//	program   source to kernels and their signatures
+//	record    commands, and their versions under updates, to what planning takes
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fusec/fusec/internal/engine/exec"
+	"github.com/fusec/fusec/internal/engine/fault"
+	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/internal/engine/record"
+	"github.com/fusec/fusec/passes"
+)
+
+// Settings say how the versions of an executable are planned.
+type Settings struct {
+	plan.Options
+	Tune bool
+	// Observed has the IDs of the nodes that have signals.
+	Observed []int
+}
+
+// An Executable runs one version of a graph at a time, and keeps the plans of those that it has lately run.
+type Executable struct {
+	device   *exec.Device
+	settings Settings
+	signals  map[int]*atomic.Pointer[exec.Event] // by node
+	// changing is held for the whole of an update, which may build.
+	changing sync.Mutex
+	// The rest is guarded by the device's lock.
+	state   State
+	plans   map[record.Key]*built
+	recent  []record.Key // least recently used first
+	pools   exec.Pools
+	lastRun *exec.Completion
+}
+
+// keptPlans is how many plans an executable keeps, so that going back to an earlier value is quick.
+const keptPlans = 16
+
+// built is a plan that the driver has taken.
+type built struct {
+	*plan.Result
+	loaded *exec.Loaded
+}
+
+// A State is what an executable does at one time.
+type State struct {
+	*plan.Result
+	Version *record.Version
+	Binding *exec.Binding
+}
+
+// NewExecutable returns an executable that the device owns. It cannot run until it has [Executable.Become] a version.
+func NewExecutable(d *exec.Device, set Settings) (*Executable, error) {
+	x := &Executable{device: d, settings: set, signals: map[int]*atomic.Pointer[exec.Event]{}, plans: map[record.Key]*built{}}
+	for _, id := range set.Observed {
+		x.signals[id] = new(atomic.Pointer[exec.Event])
+	}
+	return x, d.Adopt(x)
+}
+
+// Become makes the executable run a new version, wholly or not at all. It calls next with the device locked.
+func (x *Executable) Become(ctx context.Context, next func(current *record.Version) (*record.Version, error)) error {
+	x.changing.Lock()
+	defer x.changing.Unlock()
+	var v *record.Version
+	var key record.Key
+	settled := false
+	err := x.locked(func() (err error) {
+		v, err = next(x.state.Version)
+		if err != nil {
+			return err
+		}
+		key = v.Prepare()
+		if x.plans[key] != nil {
+			settled = true
+			return x.settle(key, v)
+		}
+		return v.CheckLifetimes()
+	})
+	if err != nil || settled {
+		return err
+	}
+	p, err := x.makePlan(ctx, v)
+	if err != nil {
+		return err
+	}
+	return x.device.Locked(func() error {
+		if !x.device.Owns(x) {
+			x.device.Drop(p.loaded)
+			return fault.Closed("the executable")
+		}
+		x.plans[key], x.recent = p, append(x.recent, key)
+		return x.settle(key, v)
+	})
+}
+
+func (x *Executable) makePlan(ctx context.Context, v *record.Version) (*built, error) {
+	planner, err := plan.New(ctx, v.Input(), x.settings.Options)
+	if err != nil {
+		return nil, err
+	}
+	if x.settings.Tune && x.settings.Passes.Mode != passes.Never {
+		return x.tuned(ctx, planner, v)
+	}
+	return x.build(ctx, planner)
+}
+
+// build returns a plan whose code the driver takes.
+func (x *Executable) build(ctx context.Context, planner *plan.Planner) (_ *built, err error) {
+	b := &built{}
+	b.Result, err = planner.Plan(ctx, func(p *plan.Plan) (err error) {
+		b.loaded, err = x.device.Load(ctx, p)
+		return err
+	})
+	return b, err
+}
+
+// settle binds a version to the plan that is kept for its key.
+func (x *Executable) settle(key record.Key, v *record.Version) error {
+	p := x.plans[key]
+	b, err := p.loaded.Bind(arguments(v, x.signals), &x.pools)
+	if err != nil {
+		return err
+	}
+	x.state = State{p.Result, v, b}
+	x.recent = append(slices.DeleteFunc(x.recent, func(k record.Key) bool { return k == key }), key)
+	for ; len(x.recent) > keptPlans; x.recent = x.recent[1:] {
+		x.device.Drop(x.plans[x.recent[0]].loaded)
+		delete(x.plans, x.recent[0])
+	}
+	x.pools.Trim()
+	return nil
+}
+
+func (x *Executable) locked(f func() error) error {
+	return x.device.Locked(func() error {
+		if !x.device.Owns(x) {
+			return fault.Closed("the executable")
+		}
+		return f()
+	})
+}
+
+// State returns what the executable now does.
+func (x *Executable) State() State {
+	x.device.Lock()
+	defer x.device.Unlock()
+	return x.state
+}
+
+// Signal returns the event that stands for the latest run of a node, if that is observed.
+func (x *Executable) Signal(node int) (_ exec.Event, observed bool) {
+	return exec.Latest(x.signals[node]), x.signals[node] != nil
+}
+
+// Run starts a run after some events, and after the executable's earlier runs. The device is locked.
+func (x *Executable) Run(q *exec.Queue, after []exec.Event) (exec.Event, error) {
+	e, err := q.Run(x.state.Binding, after, x.lastRun)
+	if e.End() != nil {
+		x.lastRun = e.End()
+	}
+	return e, err
+}
+
+// Release implements [exec.Resource].
+func (x *Executable) Release() {
+	for _, p := range x.plans {
+		x.device.Drop(p.loaded)
+	}
+	x.pools.Free()
+}
+
+// Close waits for the executable's runs, and releases it.
+func (x *Executable) Close() error {
+	x.device.Lock()
+	last := x.lastRun
+	err := exec.MayWait(last)
+	if err == nil {
+		x.device.Drop(x) // pending runs keep what they need
+	}
+	x.device.Unlock()
+	if err != nil {
+		return err
+	}
+	return last.Finish(context.Background())
+}

@@ -1,0 +1,221 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/codegen"
+	"github.com/fusec/fusec/internal/engine/fault"
+	"github.com/fusec/fusec/internal/traits"
+	"github.com/fusec/fusec/ir"
+)
+
+// A lowering turns the nodes of a graph into steps, one for each.
+type lowering struct {
+	*Planner
+	plan    *Plan
+	numbers map[*ir.Buffer]int
+	// These let equal launches share their work.
+	variants  map[Variant]int
+	generated map[generation]codegen.Program
+	programs  map[codegen.Program]int
+	unknown   map[*ir.Kernel]bool
+}
+
+type generation struct {
+	kernel *ir.Kernel
+	local  [3]int64
+}
+
+// lower makes the Plan of a graph, given the place of each of its whole buffers among those that were recorded.
+func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int) (*Plan, error) {
+	if err := g.Sort(); err != nil {
+		return nil, err
+	}
+	made := &Plan{
+		Conditions: Conditions{
+			Device: p.in.Device.Name, Platform: p.in.Device.Platform, Slots: make([]int64, p.in.Slots),
+			Memory: lo.Map(p.given, func(b Buffer, _ int) int64 { return b.Bytes }),
+		},
+		Buffers: slices.Clone(p.given), Steps: make([]Step, len(g.Nodes)),
+	}
+	l := &lowering{
+		Planner: p, plan: made, numbers: numbers, variants: map[Variant]int{},
+		generated: map[generation]codegen.Program{}, programs: map[codegen.Program]int{}, unknown: map[*ir.Kernel]bool{},
+	}
+	stages, nodes := findStages(g), slices.Clone(g.Nodes)
+	slices.SortStableFunc(nodes, func(a, b *ir.Node) int { return stages[a] - stages[b] })
+	places := make(map[*ir.Node]int, len(nodes))
+	for i, n := range nodes {
+		places[n] = i
+		s := &made.Steps[i]
+		*s = Step{Kind: kindOf(n), Label: n.Label, Commands: n.Commands, Stage: stages[n]}
+		for _, m := range n.After {
+			s.After = append(s.After, places[m])
+		}
+		if err := l.fill(s, n); err != nil {
+			return nil, err
+		}
+		if s.Kind.Launches() {
+			made.Report.Launches++
+		}
+	}
+	made.assignMemory()
+	if err := made.Verify(); err != nil {
+		return nil, fmt.Errorf("fusec has a fault: its plan is not valid: %w", err)
+	}
+	return made, nil
+}
+
+var stepKinds = map[ir.Kind]Kind{
+	ir.KernelNode: Kernel, ir.CopyNode: Copy, ir.FillNode: Fill, ir.HostNode: Host, ir.WaitNode: Wait, ir.SignalNode: Signal,
+}
+
+func kindOf(n *ir.Node) Kind {
+	kind, ok := stepKinds[n.Kind]
+	if !ok || kind.Launches() && !n.Launches() {
+		return Join
+	}
+	return kind
+}
+
+// fill gives a step the code and the arguments of its node.
+func (l *lowering) fill(s *Step, n *ir.Node) (err error) {
+	if s.Kind == Join {
+		return nil
+	}
+	if s.Kind == Fill {
+		n = oddFill(n)
+	}
+	args := slices.Clone(n.Args)
+	for i, a := range args {
+		if b := a.Buffer; b != nil && b.Parent != nil {
+			args[i].Buffer, args[i].Offset = b.Parent, b.Start+a.Offset
+		}
+	}
+	s.Size = n.Size
+	if n.Kernel != nil {
+		args, err = l.launch(s, n, args)
+		if err != nil {
+			return err
+		}
+	}
+	s.Args = make([]Arg, len(args))
+	for i, a := range args {
+		s.Args[i], err = l.argument(a)
+		if err != nil {
+			return fmt.Errorf("fusec has a fault: %s: %w", n.Label, err)
+		}
+	}
+	return nil
+}
+
+func (l *lowering) argument(a ir.Arg) (Arg, error) {
+	switch {
+	case a.Buffer != nil:
+		number, ok := l.numbers[a.Buffer]
+		if !ok {
+			return Arg{}, fmt.Errorf("the buffer %s was not recorded, and so has no memory", a.Buffer.Name)
+		}
+		l.plan.Buffers[number].Used = true
+		return Arg{Kind: BufferArg, Buffer: number, Offset: a.Offset}, nil
+	case a.Slot < 0 || a.Slot > l.in.Slots:
+		return Arg{}, fmt.Errorf("there is no slot %d", a.Slot)
+	case a.Slot != 0:
+		l.plan.Conditions.Slots[a.Slot-1] = int64(len(a.Bytes))
+		return Arg{Kind: SlotArg, Slot: a.Slot}, nil
+	case len(a.Bytes) > 0:
+		return Arg{Kind: ValueArg, Value: a.Bytes}, nil
+	case a.Size > 0:
+		return Arg{Kind: LocalArg, Size: a.Size}, nil
+	}
+	return Arg{Kind: NullArg}, nil
+}
+
+// launch decides what code a kernel node runs, and returns the arguments that this takes.
+func (l *lowering) launch(s *Step, n *ir.Node, args []ir.Arg) ([]ir.Arg, error) {
+	k := n.Kernel
+	if _, ok := l.unknown[k]; !ok {
+		l.unknown[k] = k.Opaque != "" || traits.MayAccessUnknownMemory(k)
+	}
+	s.Kind, s.Range, s.UnknownMemory = Kernel, Range(n.Range), l.unknown[k]
+	if source := l.in.Programs[k.Program]; source != nil {
+		call, err := source.Call(k.Name, args)
+		switch {
+		case err != nil:
+			return nil, err
+		case call != nil:
+			s.Kernel, s.Program = call.Kernel, l.variant(source, Variant{k.Program, call.Unit, call.Text, l.strictness[k.Program]})
+			return call.Args, nil
+		case k.Opaque != "":
+			return nil, fault.Invalid("%s cannot take a pointer with an offset, or a loaded scalar: it may have local variables or attributes, "+
+				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, k.Opaque)
+		}
+	}
+	if !n.Range.Uniform() {
+		return nil, fault.Invalid("%s cannot take a pointer with an offset, or a loaded scalar, and smaller last work-groups: "+
+			"it has local variables, and a macro or an included file defines it", n.Label)
+	}
+	k, args = wrapGenerated(k, args)
+	s.Kernel, s.Program = l.generate(generation{k, n.Range.Local})
+	return args, nil
+}
+
+const unoptimized = " -cl-opt-disable"
+
+// variant returns the number of a user's program.
+func (l *lowering) variant(source Source, v Variant) int {
+	if l.opts.Unoptimized {
+		v.Added.Options += unoptimized
+	}
+	if _, ok := l.variants[v]; !ok {
+		l.variants[v] = len(l.plan.Programs)
+		l.plan.Programs = append(l.plan.Programs, source.Variant(v))
+	}
+	return l.variants[v]
+}
+
+// generate returns the name of a generated kernel, and the number of its program.
+func (l *lowering) generate(g generation) (string, int) {
+	code, ok := l.generated[g]
+	if !ok {
+		code = codegen.Generate(g.kernel, codegen.Options{Target: l.in.Device.Target, Strict: l.opts.Strict, Local: g.local})
+		if l.opts.Unoptimized {
+			code.Options += unoptimized
+		}
+		l.generated[g] = code
+	}
+	if _, ok := l.programs[code]; !ok {
+		l.programs[code] = len(l.plan.Programs)
+		l.plan.Programs = append(l.plan.Programs, Program{Source: code.Source, Options: code.Options})
+	}
+	return code.Name, l.programs[code]
+}
+
+// Listing returns the generated OpenCL C, with a comment on each launch.
+func (p *Plan) Listing() string {
+	var b strings.Builder
+	listed := make([]bool, len(p.Programs))
+	for _, s := range p.Steps {
+		if !s.Kind.Launches() {
+			continue
+		}
+		fmt.Fprintf(&b, "// %s: ", strings.Join(strings.Fields(s.Label), " "))
+		switch {
+		case s.Kind != Kernel:
+			fmt.Fprintf(&b, "%d bytes, by the driver\n", s.Size)
+		case !p.Programs[s.Program].Generated():
+			b.WriteString("from its own source\n")
+		default:
+			fmt.Fprintf(&b, "%s, global %v, local %v\n", s.Kernel, s.Range.Global[:s.Range.Dims], s.Range.Local[:s.Range.Dims])
+			if !listed[s.Program] {
+				b.WriteString(p.Programs[s.Program].Source + "\n")
+			}
+			listed[s.Program] = true
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/gating"
+	"github.com/fusec/fusec/ir"
+)
+
+// Host tasks and waits are gates: they may take any time. Steps that wait for the same set of gates form a stage, which
+// goes to the driver at once, and only when all before it has. So a driver's queue never waits for the host:
+//
+//	a ─► task ─► c        stage 0: a, b      stage 1: task, after 0      stage 2: c, d, after 0 and 1
+//	b ─────────► d ◄─ c
+
+// A Stage is a run of steps: the device's work that waits for the same gates, or else one step that meets the outside.
+type Stage struct {
+	// Its steps are those from First up to End.
+	First, End int
+	// After numbers the stages that its steps have edges from.
+	After []int
+}
+
+// Stages returns the stages, of which there is at least one.
+func (p *Plan) Stages() []Stage {
+	stages := []Stage{{}}
+	for i := range p.Steps {
+		s := &p.Steps[i]
+		if s.Stage == len(stages) {
+			stages = append(stages, Stage{First: i})
+		}
+		stage := &stages[s.Stage]
+		stage.End = i + 1
+		for _, j := range s.After {
+			if from := p.Steps[j].Stage; from != s.Stage && !slices.Contains(stage.After, from) {
+				stage.After = append(stage.After, from)
+			}
+		}
+	}
+	return stages
+}
+
+// findStages numbers the stage of each node of a sorted graph, so that each stage comes after those that it waits for.
+func findStages(g *ir.Graph) map[*ir.Node]int {
+	type key struct {
+		gates gating.Set
+		node  *ir.Node
+	}
+	gates := gating.Find(g)
+	keyOf := func(n *ir.Node, _ int) key { return key{gates[n], lo.Ternary(kindOf(n).MeetsOutside(), n, nil)} }
+	rank := func(k key) int { return 2*k.gates.Count() + lo.Ternary(k.node != nil, 1, 0) }
+	keys := lo.Uniq(lo.Map(g.Nodes, keyOf))
+	if len(keys) < 2 {
+		return nil
+	}
+	slices.SortStableFunc(keys, func(a, b key) int { return rank(a) - rank(b) })
+	numbers := map[key]int{}
+	for i, k := range keys {
+		numbers[k] = i
+	}
+	return lo.SliceToMap(g.Nodes, func(n *ir.Node) (*ir.Node, int) { return n, numbers[keyOf(n, 0)] })
+}

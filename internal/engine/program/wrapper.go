@@ -1,0 +1,134 @@
+package program
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fusec/fusec/internal/attribute"
+	"github.com/fusec/fusec/internal/csource"
+	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/internal/traits"
+	"github.com/fusec/fusec/ir"
+)
+
+// A driver takes no pointer into the middle of an allocation, and no loaded scalar; see [plan.Indirect]. A user's kernel
+// gets those through a wrapper that is added to its source, or through more parameters of its own:
+//
+//	kernel void fusec_k(global char *p, ulong at) { k((global void *)(p + at)); }
+
+// Call implements [plan.Source].
+func (p *Program) Call(kernel string, args []ir.Arg) (*plan.Call, error) {
+	k, err := p.Kernel(kernel)
+	if err != nil {
+		return nil, err
+	}
+	c, ok := k.direct(args)
+	switch {
+	case !ok:
+		return nil, nil
+	case c.source == k.home.source.Text:
+		return &plan.Call{Kernel: c.name, Args: c.args}, nil
+	}
+	return &plan.Call{Kernel: c.name, Args: c.args, Unit: slices.Index(p.units, k.home), Text: c.source}, nil
+}
+
+// A call is a kernel in some source, and the arguments for it.
+type call struct {
+	name, source string
+	args         []ir.Arg
+}
+
+// direct returns a call that runs the kernel's own source with arguments that the driver takes, if there is one.
+func (k *Kernel) direct(args []ir.Arg) (call, bool) {
+	switch {
+	case !slices.ContainsFunc(args, plan.Indirect):
+		return call{k.symbol, k.home.source.Text, args}, true
+	case k.Program.Device.Described: // only the driver knows the names of the types that a wrapper would need
+		return k.patch(args)
+	case k.mayHaveLocals(), slices.ContainsFunc(k.Params, Param.IsImage):
+		// Calling a kernel that has local variables is left to the implementation; on PoCL, work-groups then share them.
+		return k.patch(args)
+	case k.Code.Opaque != "" && k.home.spells(attribute.Hint, attribute.SubGroupSize, attribute.Unknown):
+		// Which attributes it has may not be known. Its own definition has them all.
+		if c, ok := k.patch(args); ok {
+			return c, true
+		}
+		if k.Code.Attributes == nil && k.home.spells(attribute.SubGroupSize, attribute.Unknown) {
+			return call{}, false
+		}
+	}
+	return k.wrap(args), true
+}
+
+// spells reports whether the source, its options or its files have an attribute of one of some classes anywhere.
+func (u *translationUnit) spells(classes ...attribute.Class) bool {
+	finder := csource.Finder{Folders: u.options.Includes}
+	return slices.ContainsFunc(finder.Reachable(csource.NewFile(u.options.Prelude()+u.source.Text)), func(f *csource.File) bool {
+		return attribute.Only(attribute.In(f.Text), classes...) != nil
+	})
+}
+
+// mayHaveLocals reports whether the kernel may declare local variables. Not every driver counts them.
+func (k *Kernel) mayHaveLocals() bool {
+	if k.Code.Opaque == "" {
+		return traits.OwnBytes(k.Code, ir.Local) > 0
+	}
+	return k.Limits.LocalBytes > 1 || csource.Mentions(k.home.source.Text, "local", "__local") // NVIDIA counts one byte where there is none
+}
+
+// declareApart returns the parameters for an argument that is taken apart, and the expression that puts it together.
+func (k *Kernel) declareApart(p Param, i int, a ir.Arg) (params, value string) {
+	typ, offset := "ulong", fmt.Sprintf("fusec_%d_at", i)
+	if k.Program.Device.Info().NoLong { // the same 8 bytes, of which such a device's addresses need the first 4
+		typ, offset = "uint2", offset+".x"
+	}
+	if a.Kind == ir.LoadArg {
+		return fmt.Sprintf("__global char *fusec_%d, %s fusec_%[1]d_at", i, typ), fmt.Sprintf("*(__global %s *)(fusec_%d + %s)", p.Type, i, offset)
+	}
+	return fmt.Sprintf("__%s char *fusec_%d, %s fusec_%[2]d_at", p.Space, i, typ), fmt.Sprintf("(__%s void *)(fusec_%d + %s)", p.Space, i, offset)
+}
+
+// wrap appends a kernel that calls this one, and has its attributes. It takes every pointer apart, so that launches can share it.
+func (k *Kernel) wrap(args []ir.Arg) (c call) {
+	var params, values []string
+	for i, p := range k.Params {
+		param, value, given := fmt.Sprintf("__%s %s fusec_%d", p.Space, p.Type, i), fmt.Sprint("fusec_", i), args[i:i+1]
+		if args[i].Kind != ir.ValueArg && args[i].Kind != ir.LocalArg {
+			param, value = k.declareApart(p, i, args[i])
+			given = plan.Apart(args[i])
+		}
+		params, values, c.args = append(params, param), append(values, value), append(c.args, given...)
+	}
+	c.name = "fusec_" + k.Code.Name
+	c.source = fmt.Sprintf("%s\n\n%s __kernel void %s(%s) { %s(%s); }\n",
+		k.home.source.Text, strings.Join(k.Code.Attributes, " "), c.name, strings.Join(params, ", "), k.Code.Name, strings.Join(values, ", "))
+	return c
+}
+
+// patch gives the kernel's definition more parameters, and first statements that set its own from them.
+// It reports false if the definition is not in the source's own text.
+func (k *Kernel) patch(args []ir.Arg) (call, bool) {
+	c, params, statements := call{name: k.symbol, args: slices.Clone(args)}, "", ""
+	for i, p := range k.Params {
+		if !plan.Indirect(args[i]) {
+			continue
+		}
+		param, value := k.declareApart(p, i, args[i])
+		typ := fmt.Sprintf("__%s void *", p.Space)
+		c.args[i] = plan.Apart(args[i])[0]
+		if args[i].Kind == ir.LoadArg {
+			typ, c.args[i] = p.Type, ir.Arg{Bytes: make([]byte, args[i].Size)}
+		}
+		// The parameter may be const, and its type need not be spelled as the driver names it.
+		statements += fmt.Sprintf(" { %s fusec_value = %s; for (int fusec_b = 0; fusec_b < sizeof(fusec_value); fusec_b++)"+
+			" ((__private char *)&%s)[fusec_b] = ((__private char *)&fusec_value)[fusec_b]; }", typ, value, p.Name)
+		params, c.args = params+", "+param, append(c.args, plan.Apart(args[i])...)
+	}
+	c.source = k.home.source.Text
+	// Several may stand under different conditions.
+	for _, d := range slices.Backward(csource.Definitions(c.source, k.Code.Name)) {
+		c.source = c.source[:d.ParamsEnd] + params + c.source[d.ParamsEnd:d.BodyStart] + statements + c.source[d.BodyStart:]
+	}
+	return c, c.source != k.home.source.Text
+}
