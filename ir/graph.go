@@ -73,8 +73,8 @@ type Node struct {
 	// Element is the size of the things that a copy moves, if known. It fuses as if each were a work-item's.
 	Element int64
 
-	// Recorded is the command as it was recorded, kept beside its specialized form for as long as no
-	// pass has gained anything by that form. It is not printed.
+	// Recorded is the checkpoint of a node that the passes have rewritten only tentatively: the command as it was
+	// recorded, to which the pass "revert" goes back unless another commits the node. It is not printed.
 	Recorded *Node
 }
 

@@ -64,6 +64,14 @@ var table = []entry{
 	{name: "launch", run: launch.Run, needs: []string{"revert", "share-local"}},
 }
 
+// services lends each pass what it may ask of the others.
+func services(ctx *pass.Context) pass.Services {
+	return pass.Services{
+		Estimate: func(n *ir.Node) float64 { return coarsen.Estimate(n, ctx) },
+		Pair:     func(first, second *ir.Node) *ir.Node { return fuse.Pair(first, second, ctx) },
+	}
+}
+
 // A Mode says how eagerly to fuse.
 type Mode uint8
 
@@ -139,7 +147,7 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 		return Report{}, err
 	}
 	*state = pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Choice: opts.Choice, Kept: map[*ir.Buffer]bool{}}
-	state.AllowOutOfBounds = opts.AllowOutOfBounds
+	state.AllowOutOfBounds, state.Services = opts.AllowOutOfBounds, services(state)
 	if opts.Limit != nil {
 		state.Fusions = max(*opts.Limit, 0)
 	}
@@ -199,6 +207,11 @@ func (p entry) apply(g *ir.Graph, state *pass.Context, verified map[*ir.Kernel]b
 	}()
 	if err := p.run(g, state); err != nil {
 		return err
+	}
+	if state.TakeStaleEdges() {
+		if err := barrier.Queue(g, state); err != nil {
+			return err
+		}
 	}
 	if err := g.VerifyBut(verified); err != nil {
 		return fmt.Errorf("fusec has a fault: the pass %s broke the graph: %w", p.name, err)

@@ -23,6 +23,8 @@ type Context struct {
 	// AllowOutOfBounds leaves a command that reaches outside its memory to its own source.
 	AllowOutOfBounds bool
 
+	Services
+
 	Prover access.Prover
 	Spares abi.Spares
 	// Budget pays for the questions that are asked of the kernels that Analyze is given.
@@ -35,8 +37,9 @@ type Context struct {
 	// Traffic is the bytes that the graph reads of buffers that are not internal, plus those that it writes.
 	Traffic int64
 
-	said    map[[2]string]bool
-	answers map[any]any
+	said       map[[2]string]bool
+	answers    map[any]any
+	staleEdges bool
 }
 
 // A Choice overrides the cost model, so that tuning can time what that would not pick. Zeros leave it be.
@@ -112,22 +115,14 @@ func (c *Context) SubGroupsOf(k *ir.Kernel) traits.SubGroups {
 // every node. A value with a Slot is likewise a Memory, in the Constant space. Its range has a local size only if the kernel is cooperative, or a pass needed one.
 func Specialized(n *ir.Node) bool { return n.Kind == ir.KernelNode && !n.Alone }
 
-// Restore gives a node back its recorded form, if it still has one, and keeps the passes off it.
-func Restore(n *ir.Node) {
-	if recorded, after := n.Recorded, n.After; recorded != nil {
-		*n = *recorded
-		n.After, n.Alone = after, true
-	}
-}
-
 // Nodes returns the specialized nodes of a graph.
 func Nodes(g *ir.Graph) []*ir.Node {
 	return slices.DeleteFunc(slices.Clone(g.Nodes), func(n *ir.Node) bool { return !Specialized(n) })
 }
 
 // Rewrite replaces the kernel of each specialized node. It calls f once for nodes that launch the same
-// kernel over the same range, and f may change the range too. If f reports a gain, the nodes no longer
-// go back to their recorded form.
+// kernel over the same range, and f may change the range too. If f reports a gain, it commits
+// the nodes; see [Commit].
 func Rewrite(g *ir.Graph, f func(n *ir.Node) (gain bool)) {
 	type outcome struct {
 		node *ir.Node
@@ -150,16 +145,17 @@ func Rewrite(g *ir.Graph, f func(n *ir.Node) (gain bool)) {
 				}
 			}
 		}
-		if n.Range = first.node.Range; first.gain {
-			n.Recorded = nil
+		n.Range = first.node.Range
+		if first.gain {
+			Commit(n)
 		}
 	}
 }
 
 // HasMath reports whether a specialized node's floating-point options count. Those of copies and fills do not.
 func HasMath(n *ir.Node) bool {
-	if n.Recorded != nil {
-		return n.Recorded.Kind == ir.KernelNode
+	if Tentative(n) {
+		return RecordedKernel(n) != nil
 	}
 	return n.Kernel.Math != "" || n.Kernel.Any(func(v *ir.Value) bool { return v.Type.Elem().IsFloat() })
 }

@@ -50,7 +50,7 @@ func (m *meter) measure(n *ir.Node) (t explain.Traffic) {
 
 // launched is measure for a settled node. One that no pass has gained on will run as it was recorded.
 func (m *meter) launched(n *ir.Node, recorded explain.Traffic) explain.Traffic {
-	if n.Recorded != nil {
+	if pass.Tentative(n) {
 		return recorded
 	}
 	return m.measure(n)

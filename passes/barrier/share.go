@@ -15,7 +15,7 @@ import (
 // needs more than the device has, it adds barriers between lifetimes.
 func ShareLocal(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) bool {
-		if n.Recorded != nil || traits.OwnBytes(n.Kernel, ir.Local) == 0 {
+		if pass.Tentative(n) || traits.OwnBytes(n.Kernel, ir.Local) == 0 {
 			return false
 		}
 		shared := share(n.Kernel, false)

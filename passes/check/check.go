@@ -24,7 +24,9 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 				"; to run it all the same, unfused, give --allow-out-of-bounds, or in Go AllowOutOfBounds()"}
 		}
 		ctx.Remark("out-of-bounds", []*ir.Node{n}, "%s, so it runs unfused", fault)
-		pass.Restore(n)
+		if err := pass.Rollback(n); err != nil {
+			return err
+		}
 	}
 	races(g, ctx)
 	return nil

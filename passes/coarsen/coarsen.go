@@ -26,7 +26,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	minor := minorKernels(g, ctx)
 	pass.Rewrite(g, func(n *ir.Node) bool {
 		// The driver's own copies and fills are as fast.
-		if n.Recorded == nil || n.Recorded.Kind == ir.KernelNode && !minor[n.Recorded.Kernel] {
+		if recorded := pass.RecordedKernel(n); !pass.Tentative(n) || recorded != nil && !minor[recorded.Kernel] {
 			if coarsen(n, ctx) {
 				return true
 			}
@@ -65,8 +65,9 @@ func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
 	times, total := map[*ir.Kernel]float64{}, 0.0
 	for _, n := range nodes {
 		time := cost.Time(work(n.Kernel, n.Range, ctx), ctx.Target)
-		if total += time; n.Recorded != nil {
-			times[n.Recorded.Kernel] += time
+		total += time
+		if recorded := pass.RecordedKernel(n); recorded != nil {
+			times[recorded.Kernel] += time
 		}
 	}
 	for k, time := range times {

@@ -85,7 +85,7 @@ func (f *fuser) member(n *ir.Node, index int) *member {
 		key = formKey{n.Kernel, n.Range, n.Range, pass.HasMath(n)}
 	}
 	if key.kernel != nil && m.isKernel() {
-		key.recorded = n.Recorded.Range
+		key.recorded = pass.RecordedKernel(n).Range
 	}
 	if f.forms[key] == nil {
 		f.forms[key] = f.newForm(n, key)

@@ -13,9 +13,7 @@ import (
 // kernels that were recorded over the same range, and under a layout that keeps their ids.
 
 // isKernel reports whether the member is one: a copy or a fill has no work-items to promise anything of.
-func (m *member) isKernel() bool {
-	return m.node.Recorded != nil && m.node.Recorded.Kind == ir.KernelNode
-}
+func (m *member) isKernel() bool { return pass.RecordedKernel(m.node) != nil }
 
 // promise returns the scope that the user has promised for two touches.
 func promise(x, y touch, l layout) (access.Scope, bool) {
@@ -43,7 +41,7 @@ func CheckPromises(g *ir.Graph, ctx *pass.Context) error {
 		for _, a := range n.Args {
 			promised = promised || a.Buffer != nil && a.Buffer.Scope != ir.ScopeNone
 		}
-		if !promised || n.Recorded.Kind != ir.KernelNode {
+		if !promised || pass.RecordedKernel(n) == nil {
 			continue
 		}
 		m := f.member(n, i)

@@ -16,8 +16,6 @@ import (
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
-	"github.com/fusec/fusec/passes/barrier"
-	"github.com/fusec/fusec/passes/coarsen"
 )
 
 const (
@@ -87,7 +85,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		}
 	}
 	dropRemarks(g, ctx)
-	return barrier.Queue(g, ctx)
+	ctx.InvalidateEdges()
+	return nil
 }
 
 // best returns the best trial for the consumer at a place, and the node that it would launch.
@@ -109,9 +108,9 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 			continue
 		}
 		if len(t.taken) == 0 {
-			apart = coarsen.Estimate(consumer, l.Context)
+			apart = l.Estimate(consumer)
 		}
-		t, apart = u, apart+coarsen.Estimate(l.nodes[place], l.Context)
+		t, apart = u, apart+l.Estimate(l.nodes[place])
 		if why[place] = t.stale(); why[place] != nil {
 			continue
 		}
@@ -119,7 +118,7 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 		if why[place] = l.fits(n); why[place] != nil {
 			break
 		}
-		time := coarsen.Estimate(n, l.Context)
+		time := l.Estimate(n)
 		if gain := apart - time*margin; gain > saved || (l.Always || l.Choice.Depth > 0) && time < slowest*apart {
 			chosen, node, saved = t, n, gain
 			continue
@@ -161,7 +160,8 @@ func (t *trial) commit(node *ir.Node, into map[*ir.Node]*ir.Node) {
 		*from = ir.Node{Kind: ir.EmptyNode, After: from.After, Label: from.Label}
 	}
 	slices.Sort(commands)
-	n.Kernel, n.Range, n.Args, n.Recorded = node.Kernel, node.Range, node.Args, nil
+	n.Kernel, n.Range, n.Args = node.Kernel, node.Range, node.Args
+	pass.Commit(n)
 	n.Label, n.Commands = pass.Label(label, len(commands)), commands
 	t.Fusions -= len(t.taken)
 	t.note(t.at)

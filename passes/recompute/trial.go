@@ -12,7 +12,6 @@ import (
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
-	"github.com/fusec/fusec/passes/fuse"
 )
 
 // These bound the operations, and the stores, of a kernel with its producers in it.
@@ -77,7 +76,7 @@ func (t *trial) take(place int) (*trial, *refusal) {
 	rest := u.rest(place)
 	if u.taken[place] = rest; rest != nothing {
 		if u.node = nil; t.movable(rest, place) {
-			u.node = fuse.Pair(rest, node, t.Context)
+			u.node = t.Pair(rest, node)
 		}
 		if u.node == nil {
 			return nil, &refusal{"still-needed", "what else it does is needed, and cannot share the launch"}

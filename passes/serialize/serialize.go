@@ -33,7 +33,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	}
 	// Launches of one kernel may have been recorded or not, so they are not taken together.
 	for _, n := range pass.Nodes(g) {
-		if n.Range.GroupSize() < 2 || n.Recorded != nil && n.Range.Items() < smallLaunch {
+		if n.Range.GroupSize() < 2 || pass.Tentative(n) && n.Range.Items() < smallLaunch {
 			continue
 		}
 		type question struct {
@@ -47,7 +47,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		for d, size := range n.Range.Local {
 			n.Range.Global[d], n.Range.Local[d] = n.Range.Global[d]/size, 1
 		}
-		n.Kernel, n.Recorded = k, nil
+		n.Kernel = k
+		pass.Commit(n)
 	}
 	return nil
 }

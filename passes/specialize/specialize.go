@@ -53,28 +53,32 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	return nil
 }
 
-// Revert gives back their recorded form to the nodes that no pass has gained anything on, so that
-// they run from their own source.
+// Revert rolls back the nodes that no pass has committed, so that they run from their own source.
 func Revert(g *ir.Graph, _ *pass.Context) error {
 	for _, n := range g.Nodes {
-		pass.Restore(n)
+		if err := pass.Rollback(n); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (s *specializer) node(n *ir.Node) {
 	special := s.instance(n)
-	if n.Alone = special == nil; !n.Alone {
-		recorded := *n
-		n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, slices.Clip(special.Args)
-		n.Size, n.Element, n.Recorded = 0, 0, &recorded
-		if slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot == abi.Varies }) { // or else equal launches share them
-			n.Args = slices.Clone(n.Args)
-		}
-		for i, a := range n.Args {
-			if a.Slot == abi.Varies {
-				n.Args[i].Bytes = recorded.Args[s.sources[n.Kernel.Params[i].Mem]].Bytes
-			}
+	if special == nil {
+		n.Alone = true
+		return
+	}
+	pass.Checkpoint(n)
+	recorded := n.Args
+	n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, slices.Clip(special.Args)
+	n.Size, n.Element = 0, 0
+	if slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot == abi.Varies }) { // or else equal launches share them
+		n.Args = slices.Clone(n.Args)
+	}
+	for i, a := range n.Args {
+		if a.Slot == abi.Varies {
+			n.Args[i].Bytes = recorded[s.sources[n.Kernel.Params[i].Mem]].Bytes
 		}
 	}
 }

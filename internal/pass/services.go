@@ -1,0 +1,26 @@
+package pass
+
+import "github.com/fusec/fusec/ir"
+
+// No pass imports another, and only the driver runs one. A pass that weighs a change must still know what the
+// others would make of it, so the driver lends it their answers. None of these changes the graph.
+
+// Services are those answers, for specialized nodes that need not be in the graph.
+type Services struct {
+	// Estimate returns the nanoseconds that a node will take, once it is coarsened.
+	Estimate func(n *ir.Node) float64
+	// Pair returns a node that does the work of two, the first first, or nil if no launch can. The caller sees to
+	// their parameters and their floating-point options.
+	Pair func(first, second *ir.Node) *ir.Node
+}
+
+// InvalidateEdges tells the driver that the pass has moved accesses between nodes, or has left empty nodes. When
+// the pass returns, the driver finds the dependences again, from the order of the list.
+func (c *Context) InvalidateEdges() { c.staleEdges = true }
+
+// TakeStaleEdges reports, to the driver, whether a pass has called InvalidateEdges since it last asked.
+func (c *Context) TakeStaleEdges() bool {
+	stale := c.staleEdges
+	c.staleEdges = false
+	return stale
+}
