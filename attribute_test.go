@@ -47,7 +47,7 @@ func TestFusedCodeKeepsTheSubGroupSize(t *testing.T) {
 	r := newRig(t)
 	launch := r.sizedLaunch("")
 	g := r.record(launch("sums", n, r.x, r.t), r.axpb(r.t, r.t, 2, 0), launch("wider", n, r.t, r.y))
-	if report := r.run(g, fusec.Fuse(fusec.Always)); report.Launches != 2 || !holds(report, "remark", "", "sub-groups") {
+	if report := r.run(g, fusec.Fuse(fusec.Always)); report.Launches != 2 || remark(report, "sub-groups") == "" {
 		t.Errorf("got %+v", report)
 	}
 	r.expect(r.y, func(i float32) float32 { return 2*(i+4) + 8 })

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/fusec/fusec"
@@ -21,25 +19,25 @@ import (
 	"github.com/fusec/fusec/passes"
 )
 
-// Each graph file under testdata/cases must give the same bits fused and unfused, and meet the conditions
-// on its "# expect:" line: bounds on launches and barriers_removed, buffers internalized or kept, and the
-// code of a remark. With default-fp it runs without Strict, and set=name:value replaces a parameter.
-
-var (
-	expectLine = regexp.MustCompile(`(?m)^# expect: (.*)$`)
-	condition  = regexp.MustCompile(`^([\w-]+)(<=|>=|==|=|)(.*)$`)
-)
+// Each graph file under testdata/cases must give the same bits fused and unfused, and meet its expectation.
 
 var skipRefused = flag.Bool("skip-refused", false, "skip a case whose own source the driver does not build, as for want of double")
 
+var slow = flag.Bool("slow", false, "also run the tests that take minutes")
+
 func cases(t *testing.T, folders ...string) (paths []string) {
 	for _, folder := range folders {
-		found, _ := filepath.Glob(filepath.Join("testdata", "cases", folder, "*.yaml"))
-		if paths = append(paths, found...); found == nil {
-			t.Fatal("no cases in ", folder)
-		}
+		paths = append(paths, graphFiles(t, filepath.Join("testdata", "cases", folder))...)
 	}
 	return paths
+}
+
+func graphFiles(t *testing.T, folder string) []string {
+	found, _ := filepath.Glob(filepath.Join(folder, "*.yaml"))
+	if found == nil {
+		t.Fatal("no graph files in ", folder)
+	}
+	return found
 }
 
 // clangs returns the oldest and the newest clang that is installed, or the default if there are not two.
@@ -57,11 +55,14 @@ func clangs() []string {
 }
 
 func TestCases(t *testing.T) {
-	for _, clang := range clangs() {
+	for i, clang := range clangs() {
 		t.Run(filepath.Base(clang), func(t *testing.T) {
 			t.Setenv("FUSEC_CLANG", clang)
 			for _, path := range cases(t, "*") {
-				t.Run(filepath.Base(path), func(t *testing.T) { runCase(t, path, nil) })
+				// The choices are slow to build, and have nothing that tells one clang from another.
+				if i == 0 || filepath.Base(filepath.Dir(path)) != "choices" {
+					t.Run(filepath.Base(path), func(t *testing.T) { runCase(t, path, nil) })
+				}
 			}
 		})
 	}
@@ -69,19 +70,31 @@ func TestCases(t *testing.T) {
 
 func TestWorkloads(t *testing.T) {
 	small := map[string]string{"n": "100003", "w": "203", "h": "117", "rows": "67", "cols": "1000", "groups": "8", "d": "11"}
-	paths, _ := filepath.Glob("bench/workloads/*.yaml")
-	for _, path := range paths {
+	for _, path := range graphFiles(t, "bench/workloads") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			text, _ := os.ReadFile(path)
+			text := get(os.ReadFile(path))(t)
 			set := map[string]string{}
 			for name, value := range small {
 				if regexp.MustCompile(`params: .*\b` + name + `: \d+[,}]`).Match(text) {
 					set[name] = value
 				}
 			}
-			if r := runCase(t, path, set); r.Launches > r.Commands || r.Launches == 0 {
+			if r := runCase(t, path, set); r.Launches >= r.Commands || r.Launches == 0 {
 				t.Errorf("%d commands became %d launches", r.Commands, r.Launches)
 			}
+		})
+	}
+}
+
+// TestSolvers runs each solver at the size of its expectation, with the device's own code and with a GPU's.
+func TestSolvers(t *testing.T) {
+	if !*slow {
+		t.Skip("make test-solvers runs it")
+	}
+	for _, path := range graphFiles(t, "bench/solvers") {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			runCase(t, path, nil)
+			runAsOnAGPU(t, path)
 		})
 	}
 }
@@ -99,93 +112,56 @@ func TestGroupCases(t *testing.T) {
 // TestTiledForAGPU gives whatever device there is the code that a GPU would get, however small the launch.
 func TestTiledForAGPU(t *testing.T) {
 	for _, path := range cases(t, "recompute", "fold") {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			d := devicetest.Open(t)
-			target := d.Info().Target
-			target.GPU, target.ComputeUnits = true, 0
-			file := get(graphfile.Load(t.Context(), d, path, graphfile.Options{}))(t)
-			fused := get(file.Graph.Finalize(t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never), fusec.BeforePasses(func(g *ir.Graph) error {
-				return second(passes.Run(t.Context(), g, passes.Options{Target: target, Mode: passes.Always}))
-			})))(t)
-			sameBits(t, d, file, fused, fusec.Strict())
-		})
+		t.Run(filepath.Base(path), func(t *testing.T) { runAsOnAGPU(t, path) })
 	}
+}
+
+func runAsOnAGPU(t *testing.T, path string) {
+	d := devicetest.Open(t)
+	file := get(graphfile.Load(t.Context(), d, path, graphfile.Options{Set: readExpectation(t, path).set}))(t)
+	fused, _, err := devicetest.FinalizeWith(t.Context(), file.Graph, passes.Options{Target: devicetest.AsGPU(d), Mode: passes.Always})
+	sameBits(t, d, file, get(fused, err)(t), fusec.Strict())
 }
 
 func TestTiledCasesHaveNoRace(t *testing.T) { devicetest.UnderOclgrind(t, "TestTiledForAGPU") }
 
 func sameBits(t *testing.T, d *fusec.Device, file *graphfile.File, fused *fusec.Executable, opts ...fusec.Option) {
 	unfused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Never))...))(t)
-	if result := get(compare.Runs(t.Context(), file, get(d.NewQueue())(t), fused, unfused))(t); result.First != nil {
+	result := get(compare.Runs(t.Context(), file, get(d.NewQueue())(t), fused, unfused))(t)
+	if result.First != nil {
 		t.Errorf("%v\n%s", result.First, fused.Source())
+	}
+	if result.MostlyNaN != nil {
+		t.Errorf("%v hold mostly NaN, and any NaN equals any other", result.MostlyNaN)
 	}
 }
 
 func TestGroupCasesHaveNoRace(t *testing.T) { devicetest.UnderOclgrind(t, "TestGroupCases") }
 
 func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
-	text := get(os.ReadFile(path))(t)
-	var conditions [][]string
+	want := readExpectation(t, path)
+	maps.Copy(want.set, set)
 	opts := []fusec.Option{fusec.Strict()}
-	if m := expectLine.FindSubmatch(text); m != nil {
-		for word := range strings.FieldsSeq(string(m[1])) {
-			switch c := condition.FindStringSubmatch(word); c[1] {
-			case "default-fp":
-				opts = nil
-			case "set":
-				set = map[string]string{}
-				for pair := range strings.SplitSeq(c[3], ",") {
-					name, value, _ := strings.Cut(pair, ":")
-					set[name] = value
-				}
-			default:
-				conditions = append(conditions, c[1:])
-			}
-		}
+	if want.defaultFP {
+		opts = nil
 	}
 	d := devicetest.Open(t)
-	file, err := graphfile.Load(t.Context(), d, path, graphfile.Options{Set: set})
+	file, err := graphfile.Load(t.Context(), d, path, graphfile.Options{Set: want.set})
 	if _, refused := errors.AsType[*fusec.BuildError](err); refused && *skipRefused {
 		t.Skip("the driver refuses the case's own source: ", err)
 	} else if err != nil {
 		t.Fatal(err)
 	}
 	fused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Always))...))(t)
-	sameBits(t, d, file, fused, opts...)
 	report := fused.Report()
-	for _, c := range conditions {
-		if !holds(report, c[0], c[1], c[2]) {
-			t.Errorf("want %s; got %+v", strings.Join(c, ""), report)
-		}
-	}
-	for _, r := range report.Remarks {
-		if (r.Warning || r.Code == "rejected" || r.Code == "unreadable") && !strings.Contains(string(text), "remark="+r.Code) {
-			t.Error(r.Message)
-		}
-	}
+	want.check(t, outcome{report, fused.DeviceBytes(), file.Buffers})
+	sameBits(t, d, file, fused, opts...)
 	for _, g := range []*ir.Graph{file.Graph.IR(), fused.IR()} {
 		if again := get(ir.Parse(g.String()))(t); again.String() != g.String() {
 			t.Error("the IR changes when it is printed and parsed")
 		}
 	}
 	return report
-}
-
-func holds(r fusec.Report, what, relation, value string) bool {
-	internalized := func(name string) bool {
-		return slices.ContainsFunc(r.Internalized, func(b *ir.Buffer) bool { return b.Name == name })
-	}
-	switch what {
-	case "internalized":
-		return !slices.ContainsFunc(strings.Split(value, ","), func(name string) bool { return !internalized(name) })
-	case "kept":
-		return !internalized(value)
-	case "remark":
-		return slices.ContainsFunc(r.Remarks, func(r ir.Remark) bool { return r.Code == value })
-	}
-	got, known := map[string]int{"launches": r.Launches, "barriers_removed": r.BarriersRemoved}[what]
-	want, err := strconv.Atoi(value)
-	return known && err == nil && map[string]bool{"<=": got <= want, ">=": got >= want, "==": got == want}[relation]
 }
 
 // get returns a function that gives v, or fails the test.

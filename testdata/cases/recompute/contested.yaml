@@ -1,5 +1,5 @@
 # Two work-items store to each element, with a barrier between.
-# expect: launches<=2
+# expect: launches==2
 version: 1
 params: {n: 4096}
 programs:

@@ -1,4 +1,5 @@
 # The bounds of a hash of the id are near the largest that a form has, and a tile's cells must not go past those.
+# expect: launches==1
 version: 1
 params: {w: 64, h: 64}
 programs:

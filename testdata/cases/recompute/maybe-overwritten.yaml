@@ -1,4 +1,5 @@
 # Two launches store under guards that look alike, but data decides each.
+# expect: launches==3 internalized=t kept=kept
 version: 1
 params: {n: 4096}
 programs:

@@ -1,4 +1,5 @@
 # The consumer writes another part of a buffer, and a producer in it still loads what the first launch stores there.
+# expect: launches<=4 internalized=u kept=t
 version: 1
 params: {n: 4096}
 programs:

@@ -1,4 +1,5 @@
 # The producer reads back its own store, and not what the launch before it left there.
+# expect: launches>=2 remark=crosses-groups
 version: 1
 params: {n: 4096}
 programs:

@@ -1,4 +1,5 @@
 # A local id is split by a number that does not divide the size of the group.
+# expect: launches<=1 kept=t
 version: 1
 params: {n: 256}
 programs:

@@ -1,4 +1,5 @@
 # The third launch stands for the first, which reaches a little farther, and so for the second, which it does not touch.
+# expect: launches>=2 remark=math-options
 version: 1
 params: {n: 1024}
 programs:
