@@ -131,8 +131,8 @@ func sameBits(t *testing.T, d *fusec.Device, file *graphfile.File, fused *fusec.
 	if result.First != nil {
 		t.Errorf("%v\n%s", result.First, fused.Source())
 	}
-	if result.MostlyNaN != nil {
-		t.Errorf("%v hold mostly NaN, and any NaN equals any other", result.MostlyNaN)
+	for _, w := range result.Warnings {
+		t.Error(w.Message)
 	}
 }
 

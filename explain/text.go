@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -54,12 +55,12 @@ const (
 )
 
 func (r Remark) section() string {
-	switch {
-	case r.Warning:
+	switch remark.ClassOf(r.Remark) {
+	case remark.Warning:
 		return warnings
-	case strings.HasPrefix(r.Code, "kept-"):
+	case remark.Kept:
 		return kept
-	case strings.HasSuffix(r.Code, "tuned"):
+	case remark.Tuning:
 		return notes
 	}
 	return apart
@@ -152,6 +153,9 @@ func (t *text) remarks(section string, list []Remark) {
 			t.line("%s", section)
 		}
 		t.line("  [%s] %s", r.Code, r.Message)
+		if r.Bytes > 0 {
+			t.line("      at stake: %s", size(r.Bytes))
+		}
 		places := lo.Map(r.Lines, func(l Line, _ int) string { return ir.Pos{File: l.File, Line: l.Line}.String() })
 		width := lo.Max(lo.Map(places, func(p string, _ int) int { return lo.RuneLength(p) }))
 		for j, l := range r.Lines {

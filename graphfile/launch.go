@@ -10,6 +10,7 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/number"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -113,8 +114,8 @@ func (l *loader) typedPointer(n *yaml.Node, p fusec.Param, what string) fusec.Pt
 	t, known := number.TypeNamed(p.Type)
 	if known && !alike(t, b.element) && t.LaneSize() > 1 && b.element.LaneSize() > 1 && !l.warned[n] {
 		l.warned[n] = true
-		l.Warnings = append(l.Warnings, ir.Remark{Code: "reinterpreted", Warning: true, Message: fmt.Sprintf(
-			"%s:%d: %s takes as %s the bytes of %s, which holds %s", l.path, n.Line, what, p.Type, b.Name, b.Type)})
+		why := remark.Reinterpreted.With(&ir.Buffer{Name: b.Name}, ir.Pos{File: l.path, Line: n.Line}, what, p.Type, b.Type)
+		l.Warnings = append(l.Warnings, why.About())
 	}
 	return at
 }

@@ -8,12 +8,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/fusec/fusec/internal/account"
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/progress"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/barrier"
@@ -36,6 +37,8 @@ type entry struct {
 	unfused bool
 	// forgets is set for a pass after which no other asks what it did, so that the answers need not be kept.
 	forgets bool
+	// record, if it is set, takes what the account needs of the graph as the pass leaves it.
+	record func(*account.Recorder, *ir.Graph)
 }
 
 var table = []entry{
@@ -44,16 +47,16 @@ var table = []entry{
 	{name: "promises", run: fuse.CheckPromises, needs: []string{"specialize"}, unfused: true},
 	// Messages name the buffers that the user knows.
 	{name: "carve", run: specialize.SplitBuffers, needs: []string{"check", "promises"}},
-	{name: "traffic", run: check.Traffic, needs: []string{"carve"}, unfused: true},
+	{name: "traffic", run: check.Traffic, needs: []string{"carve"}, unfused: true, record: (*account.Recorder).Commands},
 	// The check for unordered nodes reads the recorded edges, which this replaces.
-	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}},
+	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}, record: (*account.Recorder).Edges},
 	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}, forgets: true},
 	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}, forgets: true},
 	// A producer is what is left of a group once its own intermediates are gone.
 	{name: "recompute", run: recompute.Run, needs: []string{"internalize"}},
 	{name: "kept", run: internalize.Finish, needs: []string{"recompute"}},
 	// Internalizing changes which memory a barrier must fence.
-	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}},
+	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}, record: (*account.Recorder).Launches},
 	// A kernel that has lost its last barrier may be regrouped.
 	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}, forgets: true},
 	{name: "serialize", run: serialize.Run, needs: []string{"coarsen"}},
@@ -108,6 +111,8 @@ type Options struct {
 	Choice Choice
 	// Observe, if not nil, is shown the graph after each pass. It must not change it.
 	Observe func(pass string, took time.Duration, g *ir.Graph)
+	// Account, if not nil, is given what an explanation needs of the run. It is for the engine, which alone can make one.
+	Account *account.Account
 }
 
 // A Report tells what the pipeline did.
@@ -156,7 +161,7 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 		remarkOnLimit(g, state)
 	}
 	state.Unchecked = map[*ir.Buffer]bool{}
-	before := take(g)
+	before, recorder := take(g), account.NewRecorder(state)
 	for _, p := range table {
 		if opts.Mode == Never && !p.unfused {
 			continue
@@ -171,6 +176,10 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 			return Report{}, err
 		}
 		state.RemarkOnBudget(g)
+		recorder.Ran(p.name)
+		if p.record != nil {
+			p.record(recorder, g)
+		}
 		if p.forgets {
 			state.Forget(g)
 			clear(verified)
@@ -182,9 +191,13 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 			opts.Observe(p.name, time.Since(start), g)
 		}
 	}
+	kept := recorder.Finish(g)
+	if opts.Account != nil {
+		*opts.Account = *kept
+	}
 	report := before.compare(take(g), g.Buffers)
 	report.Internalized = slices.DeleteFunc(report.Internalized, func(b *ir.Buffer) bool { return state.Kept[b] })
-	if report.Remarks, report.Traffic = state.Remarks, state.Traffic; opts.Require {
+	if report.Remarks, report.Traffic = state.Remarks(), state.Traffic; opts.Require {
 		return report, requireFused(g, report)
 	}
 	return report, nil
@@ -194,8 +207,7 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 func remarkOnLimit(g *ir.Graph, state *pass.Context) {
 	launches := slices.DeleteFunc(slices.Clone(g.Nodes), func(n *ir.Node) bool { return !n.Launches() })
 	if len(launches) > 1 {
-		state.Remark("limit", launches[:2], "%s and %s are not fused: the limit on fusions is 0, so every command runs from its own source",
-			launches[0].Label, launches[1].Label)
+		state.Remark(remark.LimitOfZero.With(), launches[:2]...)
 	}
 }
 
@@ -278,7 +290,7 @@ func requireFused(g *ir.Graph, report Report) error {
 		}
 		text := fmt.Sprintf("fusion was required, but %d launches are left", report.Launches)
 		for _, r := range report.Remarks {
-			if !r.Warning && r.Code != "fence" && r.Code != "outside-wait" && !strings.HasPrefix(r.Code, "kept-") {
+			if remark.ClassOf(r).Obstacle() {
 				text += "\n  " + r.Message
 			}
 		}

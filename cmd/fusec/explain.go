@@ -12,21 +12,23 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/explain"
-	"github.com/fusec/fusec/internal/replay"
 	"github.com/fusec/fusec/ir"
 )
 
 func explainCommand() *cobra.Command {
 	var page string
+	f := &flags{}
 	c := graphCommand(&cobra.Command{
 		Use:   "explain GRAPH",
 		Short: "Show what fused, what did not, and what would help",
 		Long: "Explain gives the groups of commands that share a launch, the buffers internalized, the barriers removed, and\n" +
-			"the bytes moved before and after. For each pair left apart it gives the reason, the source lines, and what\n" +
-			"would let them fuse. It also tries which buffers would be internalized if they were marked internal.",
+			"the bytes moved before and after. For each pair left apart, most bytes at stake first, it gives the reason,\n" +
+			"the source lines, and what would let them fuse.\n" +
+			"It also tries which buffers would be internalized if they were marked internal.",
 		Example: "  fusec explain chain.yaml\n" +
-			"  fusec explain chain.yaml --html chain.html",
-	}, &flags{}, func(ctx context.Context, j *job) error {
+			"  fusec explain chain.yaml --html chain.html\n" +
+			"  fusec explain chain.yaml --target h100.json",
+	}, f, func(ctx context.Context, j *job) error {
 		x, _, err := j.finalize(ctx)
 		if err != nil {
 			return err
@@ -43,6 +45,7 @@ func explainCommand() *cobra.Command {
 		return j.print(account, highlight(account.String()))
 	})
 	c.Flags().StringVar(&page, "html", "", "also write a page to `FILE`, with the graph before and after, the code, and the IR after each pass")
+	c.Flags().StringVar(&f.target, "target", "", "explain for a device in `FILE`, as fusec devices --json described it, with no driver here")
 	return c
 }
 
@@ -53,7 +56,7 @@ func (j *job) explain(ctx context.Context, x *fusec.Executable) (*explain.Report
 		return nil, err
 	}
 	if account.Title = j.path; j.file != nil {
-		warnings := lo.Map(j.file.Warnings, func(r ir.Remark, _ int) explain.Remark { return explain.Remark{Remark: r, Hint: replay.Hint(r.Code)} })
+		warnings := lo.Map(j.file.Warnings, func(r ir.Remark, _ int) explain.Remark { return explain.Remark{Remark: r, Hint: r.Hint} })
 		account.Remarks = slices.Insert(account.Remarks, 0, warnings...)
 	}
 	return account, nil

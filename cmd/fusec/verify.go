@@ -8,7 +8,6 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/compare"
-	"github.com/fusec/fusec/ir"
 )
 
 func verifyCommand() *cobra.Command {
@@ -33,10 +32,9 @@ func verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, name := range result.MostlyNaN {
-			message := fmt.Sprintf("most of %s is NaN, so comparing it shows little", name)
-			r.Remarks = append(r.Remarks, ir.Remark{Code: "mostly-nan", Message: message, Warning: true})
-			warn(message)
+		r.Remarks = append(r.Remarks, result.Warnings...)
+		for _, w := range result.Warnings {
+			warn(w.Message)
 		}
 		text := r.String()
 		var second *opinion

@@ -31,7 +31,7 @@ type Budget struct {
 	period        int
 	reserve, most int64
 	drawn         map[string]int64
-	short         []string
+	short         []Shortfall
 	search        search
 }
 
@@ -44,8 +44,15 @@ func (b *Budget) Renew(commands, variants int) {
 	b.search = newSearch(commands, variants)
 }
 
-// Short returns the names of the kernels that ran out of steps in this pass, in the order in which they did.
-func (b *Budget) Short() []string { return b.short }
+// A Shortfall says that kernels of a name ran out of steps.
+type Shortfall struct {
+	Name string
+	// Proofs is set if a question was cut short, and Loop if a search was, among the steps of a loop that each have a kernel.
+	Proofs, Loop bool
+}
+
+// Short returns the kernels that ran out of steps in this pass, in the order in which they did.
+func (b *Budget) Short() []Shortfall { return b.short }
 
 // An Account is one kernel's part of a budget. A nil one limits each question, and not their number.
 type Account struct {
@@ -101,12 +108,14 @@ func (a *Account) Assure() {
 
 // Deny notes that a question was cut short because the account is empty.
 func (a *Account) Deny() {
-	a.budget.deny(a.name)
+	a.budget.deny(a.name).Proofs = true
 }
 
-func (b *Budget) deny(name string) {
+func (b *Budget) deny(name string) *Shortfall {
 	b.Denied++
-	if !slices.Contains(b.short, name) {
-		b.short = append(b.short, name)
+	i := slices.IndexFunc(b.short, func(s Shortfall) bool { return s.Name == name })
+	if i < 0 {
+		i, b.short = len(b.short), append(b.short, Shortfall{Name: name})
 	}
+	return &b.short[i]
 }

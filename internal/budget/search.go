@@ -18,11 +18,12 @@ const (
 type search struct {
 	reserve int64
 	taken   map[string]int64
+	loop    bool
 }
 
 func newSearch(commands, variants int) search {
 	reserve := searchSteps * fewVariants / int64(max(variants, fewVariants))
-	return search{reserve: reserve + commandSearchSteps*int64(commands), taken: map[string]int64{}}
+	return search{reserve: reserve + commandSearchSteps*int64(commands), taken: map[string]int64{}, loop: variants > fewVariants}
 }
 
 // Count notes that a kernel with a number of operations has been made.
@@ -33,7 +34,7 @@ func (b *Budget) MaySearch(name string) bool {
 	if b.search.reserve > 0 || b.search.taken[name] < nameSteps {
 		return true
 	}
-	b.deny(name)
+	b.deny(name).Loop = b.search.loop
 	return false
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/graphfile"
 	"github.com/fusec/fusec/internal/number"
+	"github.com/fusec/fusec/internal/remark"
+	"github.com/fusec/fusec/ir"
 )
 
 // runs is two, since the second starts from what the first left, internal buffers included.
@@ -41,8 +43,8 @@ func (d *Difference) Error() string {
 // A Result is what a comparison found.
 type Result struct {
 	First *Difference // nil if there is none
-	// MostlyNaN names the buffers in which more than half the values are.
-	MostlyNaN []string
+	// Warnings has one for each buffer in which more than half the values are NaN.
+	Warnings []ir.Remark
 }
 
 // Runs runs each of two executables of a file from its first contents, and compares the buffers that are
@@ -58,8 +60,8 @@ func Runs(ctx context.Context, f *graphfile.File, q *fusec.Queue, fused, unfused
 		if d := differ(t, kept[0], want); d != nil && r.First == nil {
 			d.Run, d.Buffer, r.First = run, b.Name, d
 		}
-		if mostlyNaN(t, want) && !slices.Contains(r.MostlyNaN, b.Name) {
-			r.MostlyNaN = append(r.MostlyNaN, b.Name)
+		if mostlyNaN(t, want) && !slices.ContainsFunc(r.Warnings, func(w ir.Remark) bool { return w.Buffer == b.Name }) {
+			r.Warnings = append(r.Warnings, remark.MostlyNaN.With(&ir.Buffer{Name: b.Name}).About())
 		}
 		kept[0], kept = nil, kept[1:]
 	})

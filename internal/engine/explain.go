@@ -9,7 +9,7 @@ import (
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/engine/program"
 	"github.com/fusec/fusec/internal/excerpt"
-	"github.com/fusec/fusec/internal/replay"
+	"github.com/fusec/fusec/internal/explainer"
 )
 
 // Explain gives a full account of a state's plan.
@@ -20,8 +20,9 @@ func (s State) Explain(ctx context.Context) (*explain.Report, error) {
 			code[step.Commands[0]] = s.Plan.Programs[step.Program].Source
 		}
 	}
-	return replay.Explain(ctx, replay.Plan{
+	return explainer.Explain(ctx, explainer.Plan{
 		Recorded: s.Recorded(), Options: s.Options, Launched: s.Launched, Report: s.Plan.Report.ForAPI(), Code: code,
+		Account: s.Account, Commands: s.Remarked,
 		Programs: lo.MapValues(s.Version.Programs(), func(p *program.Program, _ int) *excerpt.Text {
 			text := &excerpt.Text{}
 			for _, source := range p.Sources() {

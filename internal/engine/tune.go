@@ -14,8 +14,8 @@ import (
 	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/progress"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
-	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
 
@@ -67,15 +67,17 @@ func (c candidate) apply(opts *passes.Options) { opts.Mode, opts.Choice = c.Mode
 // tuned returns the plan of the fastest candidate.
 func (x *Executable) tuned(ctx context.Context, planner *plan.Planner, v *record.Version) (*built, error) {
 	entry, found := planner.Entry("tuning"), verdict{Winner: candidate{Mode: x.settings.Passes.Mode}}
-	remark := ir.Remark{Code: "tuned", Message: "tuned before: "}
-	if !entry.Load(&found) {
+	var said *remark.Reason
+	if entry.Load(&found) {
+		said = remark.TunedBefore.With(found.Winner, found.Times)
+	} else {
 		err := x.search(ctx, planner, v, &found)
 		switch {
 		case err == nil:
-			remark.Message = "tuned: "
+			said = remark.Tuned.With(found.Winner, found.Times)
 			entry.Store(found)
 		case errors.As(err, new(untimed)) || errors.Is(err, exec.ErrNoRoom):
-			remark = ir.Remark{Code: "not-tuned", Message: "the cost model chose, since " + err.Error()}
+			said = remark.NotTuned.With(err.Error())
 		default:
 			return nil, err
 		}
@@ -84,10 +86,7 @@ func (x *Executable) tuned(ctx context.Context, planner *plan.Planner, v *record
 	if err != nil {
 		return nil, err
 	}
-	if remark.Code == "tuned" {
-		remark.Message += fmt.Sprintf("(%v) won, of %s", found.Winner, found.Times)
-	}
-	p.Plan.Report.Remarks = append(p.Plan.Report.Remarks, remark)
+	p.Plan.Report.Remarks = append(p.Plan.Report.Remarks, said.About())
 	return p, nil
 }
 

@@ -3,6 +3,7 @@ package pass
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -21,11 +22,11 @@ func (c *Context) RenewBudget(g *ir.Graph, commands int) {
 
 // RemarkOnBudget says, once for each name, which kernels ran out of steps in the pass that has just ended.
 func (c *Context) RemarkOnBudget(g *ir.Graph) {
-	for _, name := range c.Budget.Short() {
+	for _, short := range c.Budget.Short() {
 		var nodes []*ir.Node
-		if i := slices.IndexFunc(g.Nodes, func(n *ir.Node) bool { return n.Kernel != nil && n.Kernel.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(g.Nodes, func(n *ir.Node) bool { return n.Kernel != nil && n.Kernel.Name == short.Name }); i >= 0 {
 			nodes = g.Nodes[i : i+1]
 		}
-		c.Remark("budget", nodes, "planning %s took all the steps that it may, so less may be fused or checked", name)
+		c.Remark(remark.Budget.With(short.Name).Given(remark.HardProofs, short.Proofs).Given(remark.DistinctSteps, short.Loop), nodes...)
 	}
 }

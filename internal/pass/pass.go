@@ -7,6 +7,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/budget"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -31,13 +32,13 @@ type Context struct {
 	Budget budget.Budget
 	// Unchecked holds the buffers whose Scope is not relied on, since the budget ran out in checking it.
 	Unchecked map[*ir.Buffer]bool
-	Remarks   []ir.Remark
+	// Log takes the remarks.
+	remark.Log
 	// Kept holds the internal buffers that stay in device memory.
 	Kept map[*ir.Buffer]bool
 	// Traffic is the bytes that the graph reads of buffers that are not internal, plus those that it writes.
 	Traffic int64
 
-	said       map[[2]string]bool
 	answers    map[any]any
 	staleEdges bool
 }
@@ -70,6 +71,12 @@ func (c *Context) Analyze(k *ir.Kernel, r ir.Range) *access.Analysis {
 		a.Space.Account = c.Budget.Open(k.Name, accesses)
 		return a
 	})
+}
+
+// Analyzed is Analyze, or nil if that would be new work.
+func (c *Context) Analyzed(k *ir.Kernel, r ir.Range) *access.Analysis {
+	a, _ := c.answers[launch{k, r}].(*access.Analysis)
+	return a
 }
 
 // Once returns the answer to a question, which it works out only the first time that it is asked. Each kind of

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -18,12 +20,13 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		if x == nil {
 			continue
 		}
-		fault := fmt.Sprintf("%s, outside the %d bytes that it has", pass.Describe(n, x), x.Mem.Size)
+		site := remark.At(n, x.Value)
 		if !ctx.AllowOutOfBounds {
-			return &ir.GraphError{Code: "out-of-bounds", Commands: n.Commands, Message: fault +
-				"; to run it all the same, unfused, give --allow-out-of-bounds, or in Go AllowOutOfBounds()"}
+			return &ir.GraphError{Code: "out-of-bounds", Commands: n.Commands, Message: fmt.Sprintf(
+				"%s, outside the %d bytes that it has; to run it all the same, unfused, give --allow-out-of-bounds, or in Go AllowOutOfBounds()",
+				site, x.Mem.Size)}
 		}
-		ctx.Remark("out-of-bounds", []*ir.Node{n}, "%s, so it runs unfused", fault)
+		ctx.Remark(remark.OutOfBounds.With(abi.BufferOf(n, x.Mem), site, x.Mem.Size), n)
 		if err := pass.Rollback(n); err != nil {
 			return err
 		}
@@ -73,8 +76,7 @@ func race(ctx *pass.Context, first, second *ir.Node) {
 		for _, y := range ctx.Accesses(second) {
 			conflict := (x.Writes() || y.Writes()) && (x.Op != ir.OpAtomic || y.Op != ir.OpAtomic)
 			if x.Mem == y.Mem && x.Mem.Space == ir.Global && conflict && access.Exceeds(x, y, access.None) {
-				ctx.Warn("unordered", []*ir.Node{first, second}, "%s and %s, the same bytes, and nothing orders the two",
-					pass.Describe(first, x), pass.Describe(second, y))
+				ctx.Remark(remark.Unordered.With(abi.BufferOf(first, x.Mem), remark.At(first, x.Value), remark.At(second, y.Value)), first, second)
 				return
 			}
 		}

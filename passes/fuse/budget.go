@@ -4,6 +4,7 @@ import (
 	"unique"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
@@ -119,31 +120,31 @@ func (f *fuser) absorbNeeds(large, small *needs) {
 
 // fits checks the budgets that do not depend on the layout. Pointers to constant memory are passed as
 // global ones, so the device's limit on their number does not apply.
-func (f *fuser) fits(large, small *needs) *refusal {
+func (f *fuser) fits(large, small *needs) *remark.Reason {
 	tables, values := large.withTables(small)
 	// One more word is the zero that hides operands.
 	switch params := abi.PointerBytes*(f.pointersOf(large, small)+1) + values; {
 	case !large.subGroups.Suits(small.subGroups):
-		return refuse("sub-groups", "one requires a size of sub-group, and the other may need another")
+		return remark.SubGroupsDiffer.With()
 	case params > f.Target.ParamBytes:
-		return refuse("too-many-parameters", "together they need %d bytes of parameters, and the device takes %d", params, f.Target.ParamBytes)
+		return remark.TooManyParameters.With(params, f.Target.ParamBytes)
 	case tables > f.Target.ConstantBytes:
-		return refuse("constant-memory", "together they need %d bytes of constant memory, and the device has %d", tables, f.Target.ConstantBytes)
+		return remark.ConstantMemory.With(tables, f.Target.ConstantBytes)
 	case large.code+small.code > codeLimit:
-		return refuse("code-size", "together they have more than %d operations", codeLimit)
+		return remark.CodeSize.With(codeLimit)
 	case min(large.private, small.private) > 0 && large.private+small.private > privateLimit:
-		return refuse("private-memory", "together they need more than %d bytes of private memory", privateLimit)
+		return remark.PrivateMemory.With(privateLimit)
 	}
 	return nil
 }
 
 // fitsLayout checks the other budgets.
-func (f *fuser) fitsLayout(l layout, local, private int64) *refusal {
+func (f *fuser) fitsLayout(l layout, local, private int64) *remark.Reason {
 	if local > f.Target.LocalBytes {
-		return refuse("local-memory", "one launch would need %d bytes of local memory, and the device has %d", local, f.Target.LocalBytes)
+		return remark.LocalMemory.With(local, f.Target.LocalBytes)
 	}
 	if kept := private * l.extent.GroupSize(); kept > keptLimit {
-		return refuse("private-memory", "a work-group would keep %d bytes of private memory across barriers", kept)
+		return remark.PrivateMemoryOfGroup.With(kept)
 	}
 	return nil
 }

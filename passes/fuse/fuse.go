@@ -13,6 +13,7 @@ import (
 
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -25,20 +26,20 @@ type pair struct {
 type fuser struct {
 	*pass.Context
 	groups    []*group
-	refused   map[pair]*refusal
+	refused   map[pair]*remark.Reason
 	failures  map[[2]string]int
 	users     map[*ir.Buffer]int
 	temporary map[*ir.Buffer]bool
 	forms     map[formKey]*form
 	holding   []*group // the last to be given footprints
 	// reasons holds one copy of each refusal, which a loop of commands meets at every step.
-	reasons map[refusal]*refusal
+	reasons map[remark.Reason]*remark.Reason
 }
 
 func newFuser(ctx *pass.Context) *fuser {
 	return &fuser{
-		Context: ctx, refused: map[pair]*refusal{}, failures: map[[2]string]int{},
-		users: map[*ir.Buffer]int{}, temporary: map[*ir.Buffer]bool{}, forms: map[formKey]*form{}, reasons: map[refusal]*refusal{},
+		Context: ctx, refused: map[pair]*remark.Reason{}, failures: map[[2]string]int{},
+		users: map[*ir.Buffer]int{}, temporary: map[*ir.Buffer]bool{}, forms: map[formKey]*form{}, reasons: map[remark.Reason]*remark.Reason{},
 	}
 }
 
@@ -117,7 +118,7 @@ func (*fuser) siblings(_ *group, recent []*group) []*group {
 }
 
 // merge merges two groups, or says why not.
-func (f *fuser) merge(first, second *group) *refusal {
+func (f *fuser) merge(first, second *group) *remark.Reason {
 	if first.rank > second.rank {
 		first, second = second, first
 	}
@@ -145,7 +146,7 @@ func (f *fuser) merge(first, second *group) *refusal {
 	if obstacle != nil {
 		return cycle
 	}
-	if no := f.share(large, small, func(l layout) *refusal { return f.pays(large, small, l) }); no != nil {
+	if no := f.share(large, small, func(l layout) *remark.Reason { return f.pays(large, small, l) }); no != nil {
 		return f.note(key, no)
 	}
 	f.absorb(large, small)
@@ -156,10 +157,10 @@ func (f *fuser) merge(first, second *group) *refusal {
 }
 
 // cycle is not remembered, since it may pass; explain names what is in the way at the end.
-var cycle = &refusal{code: "cycle"}
+var cycle = remark.Cycle.With()
 
 // note remembers a refusal.
-func (f *fuser) note(key pair, no *refusal) *refusal {
+func (f *fuser) note(key pair, no *remark.Reason) *remark.Reason {
 	if f.reasons[*no] == nil {
 		f.reasons[*no] = no
 	}
@@ -177,16 +178,16 @@ func (f *fuser) absorb(large, small *group) {
 }
 
 // compatible asks what needs no analysis.
-func (f *fuser) compatible(large, small *group) *refusal {
+func (f *fuser) compatible(large, small *group) *remark.Reason {
 	switch {
 	case large.epoch != small.epoch:
-		return refuse("fence", "there is a fence between them")
+		return remark.Fence.With()
 	case large.gates != small.gates:
-		return refuse("outside-wait", "only one of them must wait for a host task or an outside event")
+		return remark.OutsideWait.With()
 	case f.Fusions == 0:
-		return refuse("limit", "the limit on fusions has been reached")
+		return remark.Limit.With()
 	case large.hasMath && small.hasMath && large.math != small.math:
-		return refuse("math-options", "they are built with different floating-point options, %q and %q", large.math, small.math)
+		return remark.MathOptions.With(large.math, small.math)
 	}
 	return cmp.Or(f.buildsQuickly(large, small), f.fits(&large.needs, &small.needs))
 }
@@ -204,7 +205,7 @@ func copies(shared, single *group) bool {
 const laterCopies = 8
 
 // share looks for a layout for both groups, and if there is one, gives it to the large one.
-func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refusal) {
+func (f *fuser) share(large, small *group, pays func(layout) *remark.Reason) (no *remark.Reason) {
 	geometries := lo.Union(large.geometries, small.geometries)
 	list, names := layouts(geometries, f.Target), [2]string{large.first().Kernel.Name, small.first().Kernel.Name}
 	if f.failures[names]++; !f.Always && f.failures[names] > patience && f.failures[names]%patience != 0 {
@@ -212,7 +213,7 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 	}
 	start, copied := f.Budget.Used, copies(large, small) || copies(small, large)
 	if copied && !f.Budget.MaySearch(names[0]) {
-		return refuse("budget", "each step of the loop would have a fused kernel of its own, and the steps for making those are spent")
+		return remark.BudgetOfLoop.With()
 	}
 	for _, l := range list {
 		further := copied || l != list[0] && l != large.layout
@@ -251,7 +252,7 @@ func (f *fuser) share(large, small *group, pays func(layout) *refusal) (no *refu
 		}
 	}
 	f.Budget.Searched(names[0], start)
-	return cmp.Or(no, refuse("ranges", "no one launch can hold both their ranges and work-groups"))
+	return cmp.Or(no, remark.Ranges.With())
 }
 
 // explain remarks on each dependence between groups, and on each two groups in a row.
@@ -268,12 +269,12 @@ func (f *fuser) explain() {
 			no := f.refused[pair{h, g, len(h.members) + len(g.members)}]
 			if no == nil {
 				if _, _, obstacle := between(h, g); obstacle != nil {
-					no = refuse("cycle", "%s must run between them", obstacle.first().Label)
+					no = remark.Cycle.With(obstacle.first().Label)
 				}
 			}
 			if last := slices.MaxFunc(h.members, byIndex).node; no != nil {
 				first := slices.MinFunc(g.members, byIndex).node
-				f.Remark(no.code, []*ir.Node{last, first}, "%s and %s are not fused: %s", last.Label, first.Label, no.reason)
+				f.Remark(no, last, first)
 			}
 		}
 		previous = g

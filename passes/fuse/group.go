@@ -6,6 +6,7 @@ import (
 
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -58,7 +59,7 @@ type totals struct {
 
 type judged struct {
 	footprint *footprint
-	refusal   *refusal
+	refusal   *remark.Reason
 }
 
 func (g *group) first() *ir.Node { return g.members[0].node }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
@@ -89,7 +90,7 @@ func appendBody(b *ssa.Builder, k *ir.Kernel, i int, own map[*ir.Memory]*ir.Memo
 func Pair(first, second *ir.Node, ctx *pass.Context) *ir.Node {
 	f := newFuser(ctx)
 	g, h := f.newGroup(first, 0), f.newGroup(second, 1)
-	if !g.needs.subGroups.Suits(h.needs.subGroups) || f.share(g, h, func(layout) *refusal { return nil }) != nil {
+	if !g.needs.subGroups.Suits(h.needs.subGroups) || f.share(g, h, func(layout) *remark.Reason { return nil }) != nil {
 		return nil
 	}
 	f.absorb(g, h)

@@ -1,11 +1,10 @@
 package fuse
 
 import (
-	"fmt"
 	"unique"
 
 	"github.com/fusec/fusec/internal/abi"
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -13,15 +12,6 @@ import (
 
 // Two kernels may share a launch if every pair of their accesses that conflict meets within one work-item,
 // which does them in order, or within one work-group, which a barrier puts in order.
-
-// A refusal says why two groups stay apart.
-type refusal struct {
-	code, reason string
-}
-
-func refuse(code, format string, args ...any) *refusal {
-	return &refusal{code, fmt.Sprintf(format, args...)}
-}
 
 // A touch is an access to a buffer by a member, as placed in a layout.
 type touch struct {
@@ -112,7 +102,7 @@ func (f *fuser) footprintOf(m *member, l layout) *footprint {
 }
 
 // footprint returns that of a group, if its members can share the layout.
-func (f *fuser) footprint(g *group, l layout) (*footprint, *refusal) {
+func (f *fuser) footprint(g *group, l layout) (*footprint, *remark.Reason) {
 	known, ok := g.footprints[l]
 	if !ok {
 		known.footprint = newFootprint()
@@ -133,7 +123,7 @@ func (f *fuser) footprint(g *group, l layout) (*footprint, *refusal) {
 }
 
 // compare reports whether a barrier must come between two footprints, or why none would do.
-func (f *fuser) compare(p, q *footprint, l layout) (barrier bool, _ *refusal) {
+func (f *fuser) compare(p, q *footprint, l layout) (barrier bool, _ *remark.Reason) {
 	for x, y := range conflicts(p, q) {
 		scope := f.scope(x, y, l)
 		if barrier = barrier || scope == access.Group; scope <= access.Group {
@@ -142,13 +132,19 @@ func (f *fuser) compare(p, q *footprint, l layout) (barrier bool, _ *refusal) {
 		if y.member.index < x.member.index {
 			x, y = y, x
 		}
-		both := pass.Describe(x.member.node, x.Access) + ", and " + pass.Describe(y.member.node, y.Access)
-		if scope == access.Across {
-			return false, refuse("crosses-groups", "%s, the same bytes from work-items that are far apart", both)
-		}
-		return false, refuse("unknown-access", "%s, and which work-items touch the same bytes cannot be proved", both)
+		return false, conflict(x, y, scope)
 	}
 	return barrier, nil
+}
+
+// conflict says why a touch and a later one cannot share a launch.
+func conflict(x, y touch, scope access.Scope) *remark.Reason {
+	b := abi.BufferOf(x.member.node, x.Mem)
+	first, second := remark.At(x.member.node, x.Value), remark.At(y.member.node, y.Value)
+	if scope == access.Across {
+		return remark.CrossesGroups.With(b, first, second).Given(remark.Overwrites, !x.Writes())
+	}
+	return remark.UnknownAccess.With(b, first, second).Given(remark.Promisable, b.Scope == ir.ScopeNone && recordedAlike(x.member, y.member))
 }
 
 // scope returns where two touches meet: as proved, or else as the user has promised.

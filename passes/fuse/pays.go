@@ -5,6 +5,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -95,9 +96,9 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 // launch that one more merge would save is nothing beside so much work.
 const manyPlaces = 256
 
-func (f *fuser) buildsQuickly(large, small *group) *refusal {
+func (f *fuser) buildsQuickly(large, small *group) *remark.Reason {
 	if !f.Always && large.places+small.places > manyPlaces {
-		return refuse("code-size", "together they would take long to build, and save little")
+		return remark.SlowBuild.With()
 	}
 	return nil
 }
@@ -106,7 +107,7 @@ func (f *fuser) buildsQuickly(large, small *group) *refusal {
 const worthwhile = 0.05
 
 // pays refuses a layout that is legal and fits, but saves nothing that matters.
-func (f *fuser) pays(large, small *group, l layout) *refusal {
+func (f *fuser) pays(large, small *group, l layout) *remark.Reason {
 	if f.Always {
 		return nil
 	}
@@ -119,11 +120,11 @@ func (f *fuser) pays(large, small *group, l layout) *refusal {
 	saved := first + second - (cost.Time(w, f.Target) + cost.Time(v, f.Target) - cost.Launch)
 	switch {
 	case f.losesTiles(large, l, first) || f.losesTiles(small, l, second):
-		return refuse("no-gain", "a stencil that shared this launch could not be tiled")
+		return remark.LosesTiles.With()
 	case saved < 0:
-		return refuse("no-gain", "one launch that suits both would be slower than two")
+		return remark.Slower.With()
 	case shared == 0 && saved < worthwhile*min(first, second):
-		return refuse("no-gain", "they share no buffer, and both are so large that a launch costs nothing beside them")
+		return remark.NothingShared.With()
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -15,11 +16,16 @@ import (
 // isKernel reports whether the member is one: a copy or a fill has no work-items to promise anything of.
 func (m *member) isKernel() bool { return pass.RecordedKernel(m.node) != nil }
 
+// recordedAlike reports whether two members are kernels that were recorded over the same ids.
+func recordedAlike(m, n *member) bool {
+	return m.isKernel() && n.isKernel() && m.recorded.Global == n.recorded.Global && m.recorded.Offset == n.recorded.Offset
+}
+
 // promise returns the scope that the user has promised for two touches.
 func promise(x, y touch, l layout) (access.Scope, bool) {
 	g, h := x.member.geometry, y.member.geometry
 	p, q := x.member.recorded, y.member.recorded
-	if !x.member.isKernel() || !y.member.isKernel() || l.flat || l.spreads(g) || l.spreads(h) || p.Global != q.Global || p.Offset != q.Offset {
+	if !recordedAlike(x.member, y.member) || l.flat || l.spreads(g) || l.spreads(h) {
 		return 0, false
 	}
 	switch abi.BufferOf(x.member.node, x.Mem).Scope {
@@ -58,7 +64,7 @@ func CheckPromises(g *ir.Graph, ctx *pass.Context) error {
 			if scope != access.None && f.Prover.Meet(x.Access, y.Access) > scope && access.Exceeds(x.Access, y.Access, scope) {
 				return &ir.GraphError{Code: "broken-promise", Commands: n.Commands, Message: fmt.Sprintf(
 					"%s has scope %s, but %s, and %s, the same bytes from another work-%[2]s", buffer.Name, buffer.Scope,
-					pass.Describe(x.member.node, x.Access), pass.Describe(n, y.Access))}
+					remark.At(x.member.node, x.Value), remark.At(n, y.Value))}
 			}
 			if ctx.Budget.Denied > denied {
 				ctx.Unchecked[buffer] = true

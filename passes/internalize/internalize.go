@@ -6,12 +6,12 @@
 package internalize
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/forward"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
@@ -81,7 +81,7 @@ func dropUnread(g *ir.Graph) (dropped bool) {
 }
 
 // relocateAll moves the internal buffers that can be, and reports whether there were any.
-func relocateAll(g *ir.Graph, ctx *pass.Context, remark bool) (moved bool) {
+func relocateAll(g *ir.Graph, ctx *pass.Context, report bool) (moved bool) {
 	users := map[*ir.Buffer][]*ir.Node{}
 	for _, n := range g.Nodes {
 		for _, a := range n.Args {
@@ -98,27 +98,22 @@ func relocateAll(g *ir.Graph, ctx *pass.Context, remark bool) (moved bool) {
 		if len(nodes) == 0 {
 			continue
 		}
-		no := relocate(b, nodes, ctx)
-		if moved = moved || no == nil; no != nil && remark {
+		no, obstacle := relocate(b, nodes, ctx)
+		if moved = moved || no == nil; no != nil && report {
 			ctx.Kept[b] = true
-			ctx.Remark(no.code, nodes[:1], "%s keeps its memory: %s", b.Name, no.reason)
+			ctx.Remark(no, obstacle)
 		}
 	}
 	return moved
 }
 
-type refusal struct{ code, reason string }
-
-func refuse(code, format string, args ...any) *refusal {
-	return &refusal{code, fmt.Sprintf(format, args...)}
-}
-
-// relocate moves a buffer out of device memory in all the nodes that use it, or in none.
-func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) *refusal {
+// relocate moves a buffer out of device memory in all the nodes that use it, or in none; it then says why,
+// and which node is in the way.
+func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) (*remark.Reason, *ir.Node) {
 	promotions := map[*ir.Kernel]*promotion{}
 	for _, n := range nodes {
 		if !pass.Specialized(n) {
-			return refuse("kept-unfused", "%s uses it, and runs unfused", n.Label)
+			return remark.KeptUnfused.With(b), n
 		}
 		if promotions[n.Kernel] != nil {
 			continue
@@ -126,13 +121,13 @@ func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) *refusal {
 		m := n.Kernel.Params[slices.IndexFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == b })].Mem
 		accesses := slices.DeleteFunc(slices.Clone(ctx.Accesses(n)), func(x *access.Access) bool { return x.Mem != m })
 		if x := uncovered(n.Kernel, accesses); x != nil && len(nodes) > 1 {
-			return refuse("kept-shared", "%s, which another launch may have written", pass.Describe(n, x))
+			return remark.KeptShared.With(b, remark.At(n, x.Value)), n
 		} else if x != nil && !b.NoInit {
-			return refuse("kept-contents", "%s, which may be what it held before the run; if not, mark it no_init", pass.Describe(n, x))
+			return remark.KeptContents.With(b, remark.At(n, x.Value)), n
 		}
-		var no *refusal
+		var no *remark.Reason
 		if promotions[n.Kernel], no = findPromotion(n, m, accesses, ctx); no != nil {
-			return no
+			return no, n
 		}
 	}
 	pass.Rewrite(&ir.Graph{Nodes: nodes}, func(n *ir.Node) bool {
@@ -140,7 +135,7 @@ func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) *refusal {
 		abi.DropUnused(n)
 		return true
 	})
-	return nil
+	return nil, nil
 }
 
 // uncovered returns an access that may read what the kernel has not stored before, if there is one.

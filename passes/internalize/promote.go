@@ -3,9 +3,11 @@ package internalize
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
@@ -32,9 +34,9 @@ const (
 	maxPitches = 128
 )
 
-func findPromotion(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pass.Context) (*promotion, *refusal) {
+func findPromotion(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pass.Context) (*promotion, *remark.Reason) {
 	if n.Kernel.Any(func(v *ir.Value) bool { return v.Mem == m && (v.Op == ir.OpAddr || v.Op == ir.OpAtomic || v.Volatile) }) {
-		return nil, refuse("kept-access", "%s takes its address, or has an atomic or volatile access to it", n.Label)
+		return nil, remark.KeptAccess.With(abi.BufferOf(n, m))
 	}
 	if !slices.ContainsFunc(accesses, (*access.Access).Reads) {
 		return &promotion{from: m}, nil
@@ -61,7 +63,7 @@ func findPromotion(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pas
 			return h, nil
 		}
 	}
-	return nil, refuse("kept-size", "the part of it that a work-item or work-group of %s uses is not known, or is too large", n.Label)
+	return nil, remark.KeptSize.With(abi.BufferOf(n, m))
 }
 
 // fit returns the smallest promotion whose start depends only on the ids that its sharers have in common.

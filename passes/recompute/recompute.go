@@ -14,6 +14,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
@@ -94,7 +95,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) {
 	consumer := l.nodes[at]
 	t := &trial{l, at, consumer, map[int]*ir.Node{}}
-	why := map[int]*refusal{}
+	why := map[int]*remark.Reason{}
 	var apart, saved float64
 	for place, tries := t.next(at), 0; place >= 0 && l.together(place, at) && tries < maxDepth; place, tries = t.next(place), tries+1 {
 		if len(t.taken) == l.Fusions || len(t.taken) == cmp.Or(l.Choice.Depth, maxDepth) || !mayGoOn() {
@@ -123,7 +124,8 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 			chosen, node, saved = t, n, gain
 			continue
 		}
-		if why[place] = (&refusal{"recompute-cost", "that would take longer than the memory that it saves"}); time > 2*apart {
+		why[place] = remark.RecomputeCost.With().Given(remark.ModerateLoss, time < slowest*apart)
+		if time > 2*apart {
 			break
 		}
 	}
@@ -131,21 +133,21 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 	for _, place := range slices.Backward(slices.Sorted(maps.Keys(why))) {
 		no, from := why[place], l.nodes[place]
 		if no != nil && (chosen == nil || chosen.taken[place] == nil) && (!said || chosen == nil && slices.Contains(consumer.After, from)) {
-			l.Remark(no.code, []*ir.Node{from, consumer}, "%s does not compute again what %s stored: %s", consumer.Label, from.Label, no.reason)
+			l.Remark(no, from, consumer)
 			said = true
 		}
 	}
 	return chosen, node
 }
 
-func (l *list) fits(n *ir.Node) *refusal {
+func (l *list) fits(n *ir.Node) *remark.Reason {
 	type question struct{ kernel *ir.Kernel }
 	target, tables := l.Target, pass.Once(l.Context, question{n.Kernel}, func() int64 { return traits.TableBytes(n.Kernel) })
 	if abi.ParamBytes(n) > target.ParamBytes {
-		return &refusal{"too-many-parameters", "that would need more parameters than the device takes"}
+		return remark.RecomputeParameters.With()
 	}
 	if tables > target.ConstantBytes {
-		return &refusal{"constant-memory", "that would need more constant memory than the device has"}
+		return remark.RecomputeConstants.With()
 	}
 	return nil
 }

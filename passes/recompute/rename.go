@@ -2,7 +2,6 @@ package recompute
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/samber/lo"
@@ -10,6 +9,7 @@ import (
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/forward"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -46,7 +46,7 @@ func (t *trial) readsAsOf(place int, x *access.Access) bool {
 }
 
 // stale returns a refusal if the trial needs contents that are overwritten before it ends.
-func (t *trial) stale() *refusal {
+func (t *trial) stale() *remark.Reason {
 	loads := producerOf(t.node, t.Context).loads
 	for i, p := range t.node.Kernel.Params {
 		when, b := t.asOf(p.Mem), t.node.Args[i].Buffer
@@ -55,7 +55,7 @@ func (t *trial) stale() *refusal {
 		}
 		for _, place := range append(slices.Clip(between(t.writers[b], when, t.at)), t.at) {
 			if x, ok := lo.Find(loads[p.Mem], func(x *access.Access) bool { return t.meets(t.now(place), true, b, x) }); ok {
-				return &refusal{"inputs-overwritten", fmt.Sprintf("%s, which would be overwritten meanwhile", pass.Describe(t.nodes[when], x))}
+				return remark.InputsOverwritten.With(b, remark.At(t.nodes[when], x.Value))
 			}
 		}
 	}

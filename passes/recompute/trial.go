@@ -9,6 +9,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -25,8 +26,6 @@ type trial struct {
 	// taken has, for the place of each such producer, what of it was still needed and is now part of node.
 	taken map[int]*ir.Node
 }
-
-type refusal struct{ code, reason string }
 
 var nothing = &ir.Node{Kind: ir.EmptyNode}
 
@@ -54,7 +53,7 @@ func (t *trial) next(before int) int {
 }
 
 // take returns the trial with the producer at a place in it. Both results are nil if it reads nothing of that.
-func (t *trial) take(place int) (*trial, *refusal) {
+func (t *trial) take(place int) (*trial, *remark.Reason) {
 	from := t.nodes[place]
 	if !pass.Specialized(from) {
 		return nil, nil
@@ -79,7 +78,7 @@ func (t *trial) take(place int) (*trial, *refusal) {
 			u.node = t.Pair(rest, node)
 		}
 		if u.node == nil {
-			return nil, &refusal{"still-needed", "what else it does is needed, and cannot share the launch"}
+			return nil, t.stillNeeded(rest, place)
 		}
 	}
 	if producerOf(u.node, t.Context).large {
@@ -88,7 +87,21 @@ func (t *trial) take(place int) (*trial, *refusal) {
 	return u, nil
 }
 
-var tooLarge = &refusal{"code-size", fmt.Sprintf("that would take more than %d operations, or %d stores", codeLimit, storeLimit)}
+var tooLarge = remark.RecomputeSize.With(codeLimit, storeLimit)
+
+// stillNeeded says why the rest of the producer at a place is in the way, and what would remove it.
+func (t *trial) stillNeeded(rest *ir.Node, place int) *remark.Reason {
+	onlyResults := true
+	for _, x := range t.Accesses(rest) {
+		if !x.Writes() || x.Space() != ir.Global {
+			continue
+		}
+		b := abi.BufferOf(rest, x.Mem)
+		othersUse := slices.ContainsFunc(t.users[b], func(user int) bool { return user != place && user != t.at })
+		onlyResults = onlyResults && x.Op == ir.OpStore && !x.Volatile && !b.Internal && !b.Exposed && !othersUse
+	}
+	return remark.StillNeeded.With().Given(remark.OnlyResults, onlyResults)
+}
 
 // wanted returns the loads of the trial that can see only what the producer at a place, or one before it, stored.
 // The string is equal for equal answers.
@@ -112,7 +125,7 @@ func (t *trial) wanted(place int, p *producer) (map[*ir.Value][]*access.Access, 
 }
 
 // inlined returns the trial's node with the code of the producer at a place for the loads of what that stored.
-func (t *trial) inlined(place int) (*ir.Node, *refusal) {
+func (t *trial) inlined(place int) (*ir.Node, *remark.Reason) {
 	from := t.nodes[place]
 	in := &inliner{Context: t.Context, producer: producerOf(from, t.Context), renamed: map[*ir.Memory]*ir.Memory{}}
 	var key string
@@ -155,7 +168,7 @@ func (t *trial) inlined(place int) (*ir.Node, *refusal) {
 	})
 	switch {
 	case got.stuck != nil:
-		return nil, &refusal{"not-invertible", pass.Describe(from, got.stuck) + ", and the work-item or the code that stored a given element cannot be singled out"}
+		return nil, remark.NotInvertible.With(abi.BufferOf(from, got.stuck.Mem), remark.At(from, got.stuck.Value))
 	case got.large:
 		return nil, tooLarge
 	case got.kernel == nil:

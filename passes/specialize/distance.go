@@ -3,6 +3,7 @@ package specialize
 import (
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/provenance"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -60,8 +61,7 @@ func (s *specializer) setWanderersApart(g *ir.Graph) {
 		}
 		for i, a := range n.Args {
 			if how := exposed[a.Buffer]; a.Kind == ir.PointerArg && how != 0 && s.indexedByLoads(n, how)[n.Kernel.Params[i].Mem] {
-				s.Remark("stored-pointer", []*ir.Node{n}, "%s runs unfused: it adds to the address of %s a number from memory, "+
-					"which may be the distance to another buffer", n.Kernel.Name, a.Buffer.Name)
+				s.Remark(remark.StoredDistance.With(a.Buffer), n)
 				n.Kernel, n.Alone = s.unresolved(n.Kernel), true
 				break
 			}

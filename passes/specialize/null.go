@@ -6,6 +6,7 @@ import (
 
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -31,7 +32,7 @@ func (s *specializer) checkNulls(n *ir.Node) error {
 	if x == nil {
 		return nil
 	}
-	return &ir.GraphError{Code: "null-pointer", Commands: n.Commands, Message: fmt.Sprintf("%s, and is given null for it", pass.Describe(n, x))}
+	return &ir.GraphError{Code: "null-pointer", Commands: n.Commands, Message: fmt.Sprintf("%s, and is given null for it", remark.At(n, x.Value))}
 }
 
 // nullAccess returns an access through a null argument that certainly happens, or nil.

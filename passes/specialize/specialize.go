@@ -11,6 +11,7 @@ import (
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
@@ -93,30 +94,30 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 	if n.Kind != ir.KernelNode {
 		recorded = transfer(n)
 	}
-	k, nodes := recorded.Kernel, []*ir.Node{n}
+	k := recorded.Kernel
 	switch {
 	case k.Opaque != "":
-		s.Remark("unreadable", nodes, "%s runs unfused: %s", k.Name, k.Opaque)
+		s.Remark(remark.Unreadable.With(k.Opaque), n)
 		return nil
 	case recorded.Range.Items() == 0:
 		return &ir.Node{Kind: ir.EmptyNode}
 	case !s.keepsAttributes(n, k):
 		return nil
 	case recorded.Range.GroupSize() == 0 && traits.ObservesGroup(k):
-		s.Remark("open-group", nodes, "%s runs unfused: it depends on its work-group, and has no local size", n.Label)
+		s.Remark(remark.OpenGroup.With(), n)
 		return nil
 	case !recorded.Range.Uniform() && traits.ObservesGroup(k):
-		s.Remark("non-uniform", nodes, "%s runs unfused: it depends on its work-group, and its last work-groups are smaller than the rest", n.Label)
+		s.Remark(remark.NonUniform.With(), n)
 		return nil
 	}
 	special := s.bind(recorded, nil)
 	k = simplify.Kernel(simplify.Variables(special.Kernel), special.Range)
 	switch {
 	case traits.Prints(k):
-		s.Remark("prints", nodes, "%s runs unfused, to keep its output in order", k.Name)
+		s.Remark(remark.Prints.With(), n)
 		return nil
 	case traits.MayAccessUnknownMemory(k):
-		s.Remark("stored-pointer", nodes, "%s runs unfused: it uses a pointer that comes from memory, or from a number", k.Name)
+		s.Remark(remark.StoredPointer.With(), n)
 		return nil
 	case !traits.Cooperative(k):
 		k, special.Range = s.free(k, special.Range)

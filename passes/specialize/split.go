@@ -6,6 +6,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -17,7 +18,7 @@ func SplitBuffers(g *ir.Graph, ctx *pass.Context) error {
 			part := &ir.Buffer{Name: fmt.Sprintf("%s[%d:%d]", b.Name, r[0], r[1]), Size: r[1] - r[0], Internal: true, Parent: b, Start: r[0]}
 			inside, obstacle := accessesTo(part, g, ctx)
 			if obstacle != nil {
-				ctx.Remark("kept-range", []*ir.Node{obstacle}, "%s keeps its memory: %s may touch both it and the bytes beside it", part.Name, obstacle.Label)
+				ctx.Remark(remark.KeptRange.With(part), obstacle)
 			} else if len(inside) > 0 {
 				g.Buffers = append(g.Buffers, part)
 				splitOff(g, part, inside)

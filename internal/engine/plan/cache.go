@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/account"
 	"github.com/fusec/fusec/internal/cache"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
@@ -58,11 +59,12 @@ func hasSlot(n *ir.Node) bool {
 	return slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot != 0 })
 }
 
-// stored is an entry: a graph after the passes, their report, and the Plan if the key holds all that it rests on.
+// stored is an entry: a graph after the passes, their report and account, and the Plan if the key holds all that it rests on.
 type stored struct {
-	Graph  string
-	Report Report
-	Plan   *Plan
+	Graph   string
+	Report  Report
+	Account *account.Account
+	Plan    *Plan
 }
 
 // storedSteps bounds the steps of a stored Plan, so that a long graph still fits in an entry.
@@ -76,7 +78,7 @@ func (p *Planner) store(entry cache.Entry, done transformed, made *Plan) {
 	if len(p.opts.After) > 0 || !lo.EveryBy(made.Programs, Program.Generated) || len(made.Steps) > storedSteps {
 		made = nil
 	}
-	entry.Store(stored{done.graph.String(), done.report, made})
+	entry.Store(stored{done.graph.String(), done.report, done.account, made})
 }
 
 // load returns what the cache has for a graph.
@@ -89,7 +91,7 @@ func (p *Planner) load(entry cache.Entry, recorded *ir.Graph) (_ transformed, ok
 	if err != nil {
 		return transformed{}, false
 	}
-	done := transformed{graph: g, numbers: map[*ir.Buffer]int{}, report: s.Report}
+	done := transformed{graph: g, numbers: map[*ir.Buffer]int{}, report: s.Report, account: s.Account}
 	for i, b := range recorded.Buffers { // the passes only add buffers
 		if number, ok := p.numbers[b]; ok {
 			done.numbers[g.Buffers[i]] = number

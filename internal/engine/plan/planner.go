@@ -8,8 +8,10 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/account"
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/numerics"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
@@ -80,6 +82,10 @@ type Result struct {
 	// the driver rejected.
 	Recorded func() *ir.Graph
 	Options  passes.Options
+	// Account is what the passes kept of their run.
+	Account *account.Account
+	// Remarked has the commands of each remark by their places in Recorded, where the Plan has their IDs.
+	Remarked [][]int
 }
 
 // A Rejection is the driver's refusal of the code that was generated for a step.
@@ -172,8 +178,8 @@ func (p *Planner) Plan(ctx context.Context, accept func(*Plan) error) (*Result, 
 		report := &r.Plan.Report
 		report.Commands -= p.in.Added
 		report.Remarks = slices.Concat(remarks, report.Remarks)
-		for i, remark := range report.Remarks {
-			report.Remarks[i].Commands = p.ids(remark.Commands)
+		for i, m := range report.Remarks {
+			r.Remarked, report.Remarks[i].Commands = append(r.Remarked, m.Commands), p.ids(m.Commands)
 		}
 		if accept != nil {
 			err = accept(r.Plan)
@@ -189,8 +195,7 @@ func (p *Planner) Plan(ctx context.Context, accept func(*Plan) error) (*Result, 
 		if p == nil {
 			return nil, err
 		}
-		remarks = append(remarks, ir.Remark{Code: "rejected", Commands: no.Step.Commands, Message: fmt.Sprintf(
-			"the parts of %s run unfused, since the driver rejected their fused code: %s", no.Step.Label, fault.Gist(no.Cause))})
+		remarks = append(remarks, remark.Rejected.With(fault.Gist(no.Cause)).About(&ir.Node{Label: no.Step.Label, Commands: no.Step.Commands}))
 	}
 }
 
@@ -223,16 +228,18 @@ func (p *Planner) attempt(ctx context.Context) (*Result, error) {
 	entry := p.entry("plan", g)
 	done, cached := p.load(entry, g)
 	if !cached {
-		report, err := passes.Run(ctx, g, p.opts.Passes)
+		opts := p.opts.Passes
+		opts.Account = &account.Account{}
+		report, err := passes.Run(ctx, g, opts)
 		if found, ok := errors.AsType[*ir.GraphError](err); ok {
 			found.Commands = p.ids(found.Commands)
 			return nil, fault.AsInvalid(err)
 		} else if err != nil {
 			return nil, err
 		}
-		done = transformed{graph: g, numbers: p.numbers, report: reportOf(report)}
+		done = transformed{graph: g, numbers: p.numbers, report: reportOf(report), account: opts.Account}
 	}
-	r := &Result{Plan: done.plan, Launched: done.graph, Recorded: p.in.Graph, Options: p.opts.Passes}
+	r := &Result{Plan: done.plan, Launched: done.graph, Recorded: p.in.Graph, Options: p.opts.Passes, Account: done.account}
 	if r.Plan != nil {
 		return r, nil
 	}
@@ -262,6 +269,7 @@ type transformed struct {
 	graph   *ir.Graph
 	numbers map[*ir.Buffer]int
 	report  Report
+	account *account.Account
 	plan    *Plan // if the cache had it
 }
 

@@ -1,14 +1,12 @@
-package replay
+package explainer
 
 import (
 	"context"
-	"time"
 
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/explain"
-	"github.com/fusec/fusec/internal/abi"
-	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/account"
 	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
@@ -16,15 +14,9 @@ import (
 
 // passing returns the buffers that might be internal, and are not: those that are written, and last of all read.
 // One that is last written is there to be a result. Marking it would internalize it only by undoing the graph's work.
-func (m *meter) passing(g *ir.Graph) []*ir.Buffer {
-	written, thenRead := map[*ir.Buffer]bool{}, map[*ir.Buffer]bool{}
-	for _, n := range pass.Nodes(g) {
-		for _, x := range m.Accesses(n) {
-			b := abi.BufferOf(n, x.Mem)
-			written[b], thenRead[b] = written[b] || x.Writes(), written[b] && !x.Writes()
-		}
-	}
-	return lo.Filter(g.Buffers, func(b *ir.Buffer, _ int) bool { return thenRead[b] && !b.Internal && !b.Exposed })
+func (r *explainer) passing() []*ir.Buffer {
+	passing := r.Account.Passing()
+	return lo.Filter(r.Recorded.Buffers, func(b *ir.Buffer, i int) bool { return passing[i] && !b.Internal && !b.Exposed })
 }
 
 // maxTrials bounds the runs of the passes. The second nearly always confirms the first.
@@ -32,29 +24,24 @@ const maxTrials = 4
 
 // tryInternal marks the buffers together, since a stencil may pay to fuse only once all its inputs can go, and
 // a run for each would take too long. It then tries again without those that stayed, until none does.
-func (r *replay) tryInternal(ctx context.Context) (*explain.Trial, error) {
+func (r *explainer) tryInternal(ctx context.Context) (*explain.Trial, error) {
 	defer progress.Begin(ctx, "trying more buffers as internal")()
-	marked := r.passing
+	marked := r.passing()
 	for i := 0; i < maxTrials && len(marked) > 0 && r.Options.Mode != passes.Never; i++ {
 		g, copies := withInternal(r.Recorded, marked)
 		trial, opts := &explain.Trial{Buffers: namesOf(marked)}, r.Options
 		if opts.Require {
 			opts.Require, opts.Mode = false, passes.Always
 		}
-		opts.Observe = func(pass string, _ time.Duration, g *ir.Graph) {
-			for _, n := range g.Nodes {
-				if pass == settled && n.Launches() {
-					trial.Bytes += r.meter.launched(n, r.report.Recorded[r.places[first(n)]].Traffic).Bytes
-				}
-			}
-		}
+		opts.Observe, opts.Account = nil, &account.Account{}
 		report, err := passes.Run(ctx, g, opts)
 		if err != nil {
 			return nil, err
 		}
 		internalized := lo.Keyify(report.Internalized)
 		marked = lo.Filter(marked, func(b *ir.Buffer, _ int) bool { return lo.HasKey(internalized, copies[b]) })
-		if trial.Launches = report.Launches; len(marked) == len(trial.Buffers) {
+		trial.Launches, trial.Bytes = report.Launches, opts.Account.Bytes(opts.Account.Launches)
+		if len(marked) == len(trial.Buffers) {
 			return trial, nil
 		}
 	}

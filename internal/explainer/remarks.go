@@ -1,6 +1,7 @@
-package replay
+package explainer
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,25 +11,25 @@ import (
 
 	"github.com/fusec/fusec/explain"
 	"github.com/fusec/fusec/internal/excerpt"
-	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
 
-// remarks takes the plan's, which has those of tuning and of the driver too. Where the passes made one, their
-// numbers count: the plan's do not tell the commands of a sub-graph apart.
-func (r *replay) remarks(ofPasses []ir.Remark) {
-	commands := lo.SliceToMap(ofPasses, func(m ir.Remark) (string, []int) { return m.Message, m.Commands })
-	r.report.Remarks = lo.Map(r.Report.Remarks, func(m ir.Remark, _ int) explain.Remark {
-		m.Commands = r.placesOf(lo.ValueOr(commands, m.Message, m.Commands))
-		return explain.Remark{Remark: m, Lines: r.linesOf(m), Hint: Hint(m.Code)}
+// remarks lists the plan's, with the most bytes at stake first.
+func (r *explainer) remarks() {
+	r.report.Remarks = lo.Map(r.Report.Remarks, func(m ir.Remark, i int) explain.Remark {
+		m.Commands = r.placesOf(lo.NthOrEmpty(r.Commands, i))
+		return explain.Remark{Remark: m, Lines: r.linesOf(m), Hint: m.Hint}
 	})
+	slices.SortStableFunc(r.report.Remarks, func(a, b explain.Remark) int { return cmp.Compare(b.Bytes, a.Bytes) })
 }
 
 var fileAndLine = regexp.MustCompile(`^(.+):(\d+)\b`)
 
-func (r *replay) linesOf(m ir.Remark) (lines []explain.Line) {
-	for before, at := range pass.Described(m.Message) {
-		lines = append(lines, r.textAt(at, before, m.Commands).Line(at))
+func (r *explainer) linesOf(m ir.Remark) (lines []explain.Line) {
+	for _, site := range m.Accesses {
+		if site.Line > 0 {
+			lines = append(lines, r.textAt(site.Pos(), site.Label, m.Commands).Line(site.Pos()))
+		}
 	}
 	if len(lines) > 0 || len(m.Commands) == 0 {
 		return lines
@@ -44,7 +45,7 @@ func (r *replay) linesOf(m ir.Remark) (lines []explain.Line) {
 
 // textAt returns the program in which a position is, since programs may have the same name. It is that of a kernel in
 // the groups of some commands; if several have the position, of the one whose label ends the text before it.
-func (r *replay) textAt(at ir.Pos, before string, commands []int) *excerpt.Text {
+func (r *explainer) textAt(at ir.Pos, before string, commands []int) *excerpt.Text {
 	for _, group := range lo.Uniq(lo.Map(commands, func(c, _ int) int { return r.report.Recorded[c].Group })) {
 		if group >= 0 {
 			commands = slices.Concat(commands, r.report.Groups[group].Commands)
