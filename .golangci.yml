@@ -1,8 +1,12 @@
 version: "2"
 linters:
   default: standard
-  enable: [depguard, errorlint, gocritic, nilerr, nolintlint, revive, unconvert, unparam]
+  enable: [depguard, errorlint, forbidigo, gocritic, nilerr, nolintlint, revive, unconvert, unparam]
   settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^ir\.Node\.Recorded$', msg: use the functions of internal/pass/checkpoint.go}
     # Imports run one way: the API, engine, record, program, exec, plan, and then the compiler.
     depguard:
       rules:
@@ -42,8 +46,10 @@ linters:
             - {pkg: "github.com/fusec/fusec/internal/cache", desc: the engine plans and caches}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path: '^(ir/|internal/pass/checkpoint)'}
 formatters:
-  enable: [depguard, gofmt]
+  enable: [gofmt]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

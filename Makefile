@@ -1,4 +1,4 @@
-.PHONY: demo test test-drivers lint bench build dist setup
+.PHONY: demo test test-solvers test-drivers lint bench build dist setup
 
 build:
 	CGO_ENABLED=0 go build -o bin/fusec ./cmd/fusec
@@ -14,11 +14,14 @@ demo: setup
 	go run ./cmd/fusec bench bench/workloads/chain.yaml --set n=16777216
 
 # The tests keep their entries out of the user's own cache.
-test test-drivers: export FUSEC_CACHE := $(CURDIR)/.tools/cache
+test test-solvers test-drivers: export FUSEC_CACHE := $(CURDIR)/.tools/cache
 test:
 	@scripts/setup test
 	go test -timeout 30m ./...
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
+
+test-solvers: setup
+	go test -timeout 60m -run Solvers . -slow
 
 test-drivers: setup
 	@scripts/test-drivers $(DRIVERS)
