@@ -126,14 +126,19 @@ func runAsOnAGPU(t *testing.T, path string) {
 func TestTiledCasesHaveNoRace(t *testing.T) { devicetest.UnderOclgrind(t, "TestTiledForAGPU") }
 
 func sameBits(t *testing.T, d *fusec.Device, file *graphfile.File, fused *fusec.Executable, opts ...fusec.Option) {
+	for _, w := range compareRuns(t, d, file, fused, opts...) {
+		t.Error(w.Message)
+	}
+}
+
+// compareRuns is sameBits, but returns the warnings about the comparison.
+func compareRuns(t *testing.T, d *fusec.Device, file *graphfile.File, fused *fusec.Executable, opts ...fusec.Option) []ir.Remark {
 	unfused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Never))...))(t)
 	result := get(compare.Runs(t.Context(), file, get(d.NewQueue())(t), fused, unfused))(t)
 	if result.First != nil {
 		t.Errorf("%v\n%s", result.First, fused.Source())
 	}
-	for _, w := range result.Warnings {
-		t.Error(w.Message)
-	}
+	return result.Warnings
 }
 
 func TestGroupCasesHaveNoRace(t *testing.T) { devicetest.UnderOclgrind(t, "TestGroupCases") }
@@ -154,8 +159,8 @@ func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
 	}
 	fused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Always))...))(t)
 	report := fused.Report()
+	report.Remarks = append(report.Remarks, compareRuns(t, d, file, fused, opts...)...)
 	want.check(t, outcome{report, fused.DeviceBytes(), file.Buffers})
-	sameBits(t, d, file, fused, opts...)
 	for _, g := range []*ir.Graph{file.Graph.IR(), fused.IR()} {
 		if again := get(ir.Parse(g.String()))(t); again.String() != g.String() {
 			t.Error("the IR changes when it is printed and parsed")

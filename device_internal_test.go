@@ -37,7 +37,7 @@ func TestADeviceWithoutLongIsGivenNone(t *testing.T) {
 	e, err := g.Finalize(t.Context())
 	check(err)
 	for _, u := range e.engine.State().Plan.Programs {
-		if !u.Generated() || strings.Contains(u.Source, "long") {
+		if u.Generated() || strings.Contains(u.Source, "long") {
 			t.Error(u.Source)
 		}
 	}

@@ -10,6 +10,7 @@ package fusec
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/runtime"
@@ -31,10 +32,18 @@ type BuildError = runtime.BuildError
 // A Status is an OpenCL error code, which prints as its name. Errors of the driver wrap one.
 type Status = runtime.Status
 
-// A NodeError is a fault in one command, or its failure. Its fields are:
-//
-//	Node  int    // the ID of the command's node, or -1 if it is in no graph yet
-//	Place string // where the command was made
-//	What  string // its kernel's name, or else its kind
-//	Err   error
-type NodeError = fault.NodeError
+// A NodeError is a fault in one command, or its failure.
+type NodeError struct {
+	// Node is the ID of its node, or -1 if it is in no graph yet.
+	Node int
+	// Place is where the command was made, and What is its kernel's name or else its kind.
+	Place, What string
+	Err         error
+}
+
+func (e *NodeError) Error() string { return fmt.Sprintf("%s: %s: %v", e.Place, e.What, e.Err) }
+func (e *NodeError) Unwrap() error { return e.Err }
+
+func init() {
+	fault.InCommand = func(node int, place, what string, err error) error { return &NodeError{node, place, what, err} }
+}

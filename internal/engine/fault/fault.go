@@ -14,17 +14,10 @@ var (
 	ErrClosed  = errors.New("closed")
 )
 
-// A NodeError is a fault in one command, or its failure.
-type NodeError struct {
-	// Node is the ID of its node, or -1 if it is in no graph yet.
-	Node int
-	// Place is where the command was made, and What is its kernel's name or else its kind.
-	Place, What string
-	Err         error
-}
-
-func (e *NodeError) Error() string { return fmt.Sprintf("%s: %s: %v", e.Place, e.What, e.Err) }
-func (e *NodeError) Unwrap() error { return e.Err }
+// InCommand returns the error for a fault in one command, or its failure. node is the ID of its node, or -1; place is
+// where the command was made, and what is its kernel's name or else its kind. The API puts its own type in, since a
+// released type cannot move to another package.
+var InCommand = func(_ int, place, what string, err error) error { return fmt.Errorf("%s: %s: %w", place, what, err) }
 
 // invalidError is ErrInvalid with the message of its cause.
 type invalidError struct{ cause error }

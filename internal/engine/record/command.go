@@ -53,7 +53,7 @@ const (
 
 // Fault returns an error that names the command.
 func (c Command) Fault(err error) error {
-	return &fault.NodeError{Node: -1, Place: c.Where, What: c.What, Err: err}
+	return fault.InCommand(-1, c.Where, c.What, err)
 }
 
 // Label names the command in messages.
@@ -93,5 +93,5 @@ type Item struct {
 
 // Fault returns an error that names the item's node.
 func (it Item) Fault(err error) error {
-	return &fault.NodeError{Node: it.ID, Place: it.Where, What: it.What, Err: err}
+	return fault.InCommand(it.ID, it.Where, it.What, err)
 }

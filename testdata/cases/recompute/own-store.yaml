@@ -1,5 +1,5 @@
 # The consumer reads some of what it has just stored itself.
-# expect: launches<=2
+# expect: launches<=1
 version: 1
 params: {n: 4096}
 programs:

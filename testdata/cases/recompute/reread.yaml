@@ -1,5 +1,5 @@
 # The producer reads back its own store, which therefore stays.
-# expect: launches<=2
+# expect: launches<=1
 version: 1
 params: {n: 4096}
 programs:

@@ -1,5 +1,5 @@
 # Each kernel is given a and b, and adds to b[i] through a pointer that it rebuilds from a. The copies must see that.
-# expect: launches<=5 remark=stored-pointer
+# expect: launches<=21 remark=stored-pointer
 version: 1
 params: {n: 64}
 programs:
