@@ -1,6 +1,7 @@
 package coarsen
 
 import (
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
@@ -8,15 +9,6 @@ import (
 )
 
 // One launch does the border and the tiles. The border goes first, since its cells take longest.
-
-const (
-	// tileGroup is the work-items of a group on a GPU.
-	tileGroup = 128
-	// side is that of a square of tiles, in which accesses along rows and down columns both fill lines of the cache.
-	side = 16
-	// On a CPU, a work-item runs along up to this many tiles, or cells of the border.
-	tileRun, borderRun = 4096, 256
-)
 
 type assembler struct {
 	*ssa.Builder
@@ -31,8 +23,8 @@ func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
 	a.item = a.ID(ir.OpGlobalID, 0)
 	items, group := int64(0), int64(1)
 	if target.GPU {
-		if group = tileGroup; t.transposes { // a whole block
-			group = side * side
+		if group = cost.TileGroup; t.transposes { // a whole block
+			group = cost.SquareSide * cost.SquareSide
 		}
 		group = min(group, target.MaxGroup, target.MaxLocal[0])
 		a.code = widen(a.code, access.Analyze(a.code, ir.Range{Dims: 3, Global: t.counts()}))
@@ -61,9 +53,9 @@ func (a *assembler) forGPU(group int64) int64 {
 	// lines of the cache.
 	block, idle := [3]int64{1, 1, 1}, int64(0)
 	if a.transposes {
-		block = [3]int64{side, side, 1}
-	} else if counts[0] >= 3*warp {
-		block[0], idle = warp, (a.leader()+a.first)/a.lanes%warp
+		block = [3]int64{cost.SquareSide, cost.SquareSide, 1}
+	} else if counts[0] >= 3*cost.Warp {
+		block[0], idle = cost.Warp, (a.leader()+a.first)/a.lanes%cost.Warp
 	}
 	size := block[0] * block[1]
 	blocks := [3]int64{omega.RoundUp(counts[0]+idle, block[0]) / block[0], omega.RoundUp(counts[1], block[1]) / block[1], counts[2]}
@@ -79,7 +71,7 @@ func (a *assembler) forGPU(group int64) int64 {
 // stretch returns how many tiles a CPU's work-item runs along: few enough for each core to get several runs.
 func (t tiling) stretch(target ir.Target) int64 {
 	each := box{size: t.counts()}.cells() / (4 * max(target.ComputeUnits, 1))
-	return min(omega.RoundUp(each+1, borderRun), tileRun)
+	return min(omega.RoundUp(each+1, cost.BorderRun), cost.TileRun)
 }
 
 // forCPU gives each run of them a work-item, and returns their number.
@@ -90,9 +82,9 @@ func (a *assembler) forCPU(stretch int64) int64 {
 		a.Count(guard, start, a.Index(1), a.With(ir.OpMinU, a.With(ir.OpAdd, start, each), length), body)
 	}
 	_, cells := cellOf(a.Builder, a.slabs, a.item)
-	border := omega.RoundUp(cells, borderRun) / borderRun
+	border := omega.RoundUp(cells, cost.BorderRun) / cost.BorderRun
 	if border > 0 {
-		along(a.item, a.Below(a.item, border), cells, borderRun, func(i, guard *ir.Value) {
+		along(a.item, a.Below(a.item, border), cells, cost.BorderRun, func(i, guard *ir.Value) {
 			cell, _ := cellOf(a.Builder, a.slabs, i)
 			a.run(a.whole, cell, guard)
 		})

@@ -57,7 +57,7 @@ func coarsen(n *ir.Node, ctx *pass.Context) bool {
 // minorKernels returns the kernels that are left by themselves in a long graph, for so little of its time that
 // they are not worth a program of their own, as the last steps of a loop are.
 func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
-	const long, little = 32, 0.02
+	const long = 32
 	nodes, minor := pass.Nodes(g), map[*ir.Kernel]bool{}
 	if len(nodes) < long {
 		return minor
@@ -71,7 +71,7 @@ func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
 		}
 	}
 	for k, time := range times {
-		minor[k] = time < little*total
+		minor[k] = cost.Minor(time, total)
 	}
 	return minor
 }
@@ -80,9 +80,6 @@ func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
 func Estimate(n *ir.Node, ctx *pass.Context) float64 {
 	return best(n.Kernel, n.Range, ctx, func() bool { return true }).time
 }
-
-// margin is how much faster a tile must seem, for the model to be believed.
-const margin = 1.1
 
 func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) option {
 	type question struct {
@@ -106,7 +103,7 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) opti
 		if !mayTile() {
 			return chosen
 		}
-		if o, ok := tiles(k, r, ctx); ok && (o.time*margin < chosen.time || ctx.Always || ctx.Choice.Rows > 0) {
+		if o, ok := tiles(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Always || ctx.Choice.Rows > 0) {
 			return o
 		}
 		return chosen
@@ -120,7 +117,7 @@ func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 		w := work(k, r, ctx)
 		// The driver vectorizes little of a stencil. It would all of a tile, unless that has a loop.
 		if traits.SharesLoads(ctx.Analyze(k, r)) && !k.Any(traits.IsLoop) {
-			w.Ops, w.Accesses = w.Ops*scalar/2, w.Accesses*scalar/2
+			w.Ops, w.Accesses = w.Ops*cost.Scalar/2, w.Accesses*cost.Scalar/2
 		}
 		return cost.Time(w, ctx.Target)
 	}
@@ -128,7 +125,7 @@ func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 	if o.time < 2*cost.Launch && !ctx.Always {
 		return o
 	}
-	if rows, extent := unflatten(k, r, ctx); rows != k && (ctx.Always || extent.Global[0] >= 4*shortestRow) {
+	if rows, extent := unflatten(k, r, ctx); rows != k && (ctx.Always || extent.Global[0] >= 4*cost.ShortestRow) {
 		return option{time(rows, extent), func() (*ir.Kernel, ir.Range) { return rows, extent }}
 	}
 	return o

@@ -14,28 +14,18 @@ import (
 	"github.com/fusec/fusec/ir/access"
 )
 
-const (
-	wideBytes = 16
-	// itemsPerUnit is how many work-items each compute unit must still have, to hide the latency of memory.
-	itemsPerUnit = 1024
-	// codeLimit bounds a kernel with lanes. Past it, arithmetic takes longer than memory does.
-	codeLimit = 2000
-	// warp is the work-items that a GPU runs in step.
-	warp = 32
-)
-
 // factor returns how many neighbours fill a wide access of the narrowest type that they stream through.
 func factor(a *access.Analysis) int64 {
-	narrowest, widest := int64(wideBytes), int64(1)
+	narrowest, widest := int64(cost.WidestAccess), int64(1)
 	for _, x := range a.Accesses() {
 		if terms := a.Global[0].Terms; x.Mem.Space == ir.Global && len(terms) > 0 {
-			if step := max(x.Offset.Coefficient(terms[0].Atom), -x.Offset.Coefficient(terms[0].Atom)); step > 0 && step <= wideBytes {
+			if step := max(x.Offset.Coefficient(terms[0].Atom), -x.Offset.Coefficient(terms[0].Atom)); step > 0 && step <= cost.WidestAccess {
 				step &= -step
 				narrowest, widest = min(narrowest, step), max(widest, step)
 			}
 		}
 	}
-	return min(wideBytes/narrowest, 2*wideBytes/widest)
+	return min(cost.WidestAccess/narrowest, 2*cost.WidestAccess/widest)
 }
 
 // alongRows returns the values that may differ between neighbours in dimension 0.
@@ -78,12 +68,12 @@ func widened(k *ir.Kernel, r ir.Range, count int64, ctx *pass.Context) (_ *ir.Ke
 
 // lanes is the option of giving each work-item of a free kernel some neighbours' work.
 func lanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
-	if r.Items()/2 < ctx.Target.ComputeUnits*itemsPerUnit || 2*cost.Code(k.Body) > codeLimit {
+	if r.Items()/2 < ctx.Target.ComputeUnits*cost.ItemsPerUnit || 2*cost.Code(k.Body) > cost.LaneCode {
 		return option{}, false
 	}
 	k, r = flatten(k, r)
 	count := cmp.Or(max(ctx.Choice.Lanes, 0), factor(ctx.Analyze(k, r)))
-	if r.Global[0]/count*r.Global[1]*r.Global[2] < max(ctx.Target.ComputeUnits*itemsPerUnit, 1) || int64(cost.Code(k.Body))*count > codeLimit {
+	if r.Global[0]/count*r.Global[1]*r.Global[2] < max(ctx.Target.ComputeUnits*cost.ItemsPerUnit, 1) || int64(cost.Code(k.Body))*count > cost.LaneCode {
 		return option{}, false
 	}
 	wide, whole, ok := widened(k, r, count, ctx)
@@ -113,12 +103,12 @@ func groupLanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
 	if !ctx.Target.GPU {
 		return option{}, false
 	}
-	count, least := cmp.Or(ctx.Choice.Lanes, factor(ctx.Analyze(k, r))), min(warp, ctx.Target.ComputeUnits*warp)
-	registers, enough := cost.Registers(k.Body), ctx.Target.ComputeUnits*itemsPerUnit/2
-	for ctx.Choice.Lanes == 0 && count > 1 && (r.GroupSize()/count < least || r.Items()/count < enough || registers*float64(count) > groupRegisters) {
+	count, least := cmp.Or(ctx.Choice.Lanes, factor(ctx.Analyze(k, r))), min(cost.Warp, ctx.Target.ComputeUnits*cost.Warp)
+	registers, enough := cost.Registers(k.Body), ctx.Target.ComputeUnits*cost.ItemsPerUnit/2
+	for ctx.Choice.Lanes == 0 && count > 1 && (r.GroupSize()/count < least || r.Items()/count < enough || registers*float64(count) > cost.GroupRegisters) {
 		count /= 2
 	}
-	if count < 2 || r.Local[0]%count != 0 || ctx.Choice.Lanes == 0 && r.Items()/count < enough || int64(cost.Code(k.Body))*count > 3*codeLimit {
+	if count < 2 || r.Local[0]%count != 0 || ctx.Choice.Lanes == 0 && r.Items()/count < enough || int64(cost.Code(k.Body))*count > 3*cost.LaneCode {
 		return option{}, false
 	}
 	wide, whole, ok := widened(k, r, count, ctx)
@@ -127,10 +117,6 @@ func groupLanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
 	}
 	return option{cost.Time(work(wide, whole, ctx), ctx.Target), func() (*ir.Kernel, ir.Range) { return wide, whole }}, true
 }
-
-// groupRegisters bounds the values that a work-item keeps across barriers: several groups must fit in a compute
-// unit, for one to load while another waits.
-const groupRegisters = 96
 
 // globalAccesses returns how many times one work-item goes to device memory.
 func globalAccesses(k *ir.Kernel, r ir.Range, ctx *pass.Context) (n float64) {

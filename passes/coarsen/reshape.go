@@ -2,6 +2,7 @@ package coarsen
 
 import (
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
@@ -42,9 +43,6 @@ func flatten(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 	return flat, line
 }
 
-// shortestRow is the least divisor that is taken for the length of a row.
-const shortestRow = 16
-
 // unflatten makes a dimension of each row length by which a kernel divides its first id.
 func unflatten(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Range) {
 	for r.Global[2] == 1 {
@@ -59,7 +57,7 @@ func unflatten(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Rang
 				}
 			}
 		}
-		if row < shortestRow {
+		if row < cost.ShortestRow {
 			break
 		}
 		r.Dims, r.Global = 3, [3]int64{row, r.Global[0] / row, r.Global[1]}

@@ -21,14 +21,6 @@ const (
 	tallest = 32
 	// sampledRows is about how many rows are made in choosing a height.
 	sampledRows = 4
-	// The code of one tile: more takes long to build, and measured slower, as it outgrows the instruction cache.
-	gpuTileLimit, cpuTileLimit = 2400, 1500
-	// A core fetches this many rows side by side at its full rate, or fewer if they are a multiple of a page
-	// apart. Past that, the time for a byte was measured to grow with their number.
-	streams, clashingStreams, page = 6, 3, 4096
-	// On a CPU: how much longer scalar code takes, the cells that a vector loop leaves, and the operations that
-	// find a cell of the border.
-	scalar, leftOver, placing = 8, 8, 40
 )
 
 // A tiling is a kernel's interior with a shape of tile.
@@ -56,7 +48,7 @@ func (t tiling) covered() box {
 
 // tiles returns the best tiling, if the kernel has a border or its cells have anything to share.
 func tiles(k *ir.Kernel, r ir.Range, ctx *pass.Context) (o option, ok bool) {
-	if ctx.Choice.Rows < 0 || cost.Code(k.Body) > 2*gpuTileLimit || k.Any(func(v *ir.Value) bool { return v.Op == ir.OpAtomic }) {
+	if ctx.Choice.Rows < 0 || cost.Code(k.Body) > 2*cost.GPUTileCode || k.Any(func(v *ir.Value) bool { return v.Op == ir.OpAtomic }) {
 		return o, false
 	}
 	k, r = unflatten(k, r, ctx)
@@ -66,7 +58,7 @@ func tiles(k *ir.Kernel, r ir.Range, ctx *pass.Context) (o option, ok bool) {
 		return o, false
 	}
 	inner, inside := interior(k, r, ctx)
-	if cost.Code(inner.Body) > gpuTileLimit {
+	if cost.Code(inner.Body) > cost.GPUTileCode {
 		return o, false
 	}
 	t := tiling{tiler: newTiler(inner, inside.extent(), ctx), whole: k, size: r.Global, inside: inside, transposes: transposes}
@@ -134,19 +126,18 @@ func (t tiling) sample(rows int64, target ir.Target) (s sample) {
 	w := cost.Of(k, r, a, target)
 	s = sample{ops: w.Ops / w.Items, accesses: w.Accesses / w.Items, code: float64(cost.Code(k.Body)), registers: cost.Registers(k.Body)}
 	// Accesses that are near each other are in one row, which neighbouring tiles fetch together.
-	const near = 128
 	rowsOf, sets := map[*ir.Memory][]*access.Access{}, map[int64]float64{}
 	for _, x := range a.Accesses() {
 		step, _ := a.Step(x.Offset)
 		if x.Space() != ir.Global || step == 0 || slices.ContainsFunc(rowsOf[x.Mem], func(y *access.Access) bool {
 			distance, fixed := access.Distance(x, y)
-			return fixed && omega.Abs(distance) < near && x.Op == y.Op
+			return fixed && omega.Abs(distance) < cost.CacheLine && x.Op == y.Op
 		}) {
 			continue
 		}
-		set := (x.Offset.Const + near/2) % page / near
+		set := (x.Offset.Const + cost.CacheLine/2) % cost.Page / cost.CacheLine
 		rowsOf[x.Mem], sets[set] = append(rowsOf[x.Mem], x), sets[set]+1
-		s.fetched, s.streams, s.clashing = s.fetched+float64(min(omega.Abs(step), 32)), s.streams+1, max(s.clashing, sets[set])
+		s.fetched, s.streams, s.clashing = s.fetched+float64(min(omega.Abs(step), cost.Sector)), s.streams+1, max(s.clashing, sets[set])
 	}
 	return s
 }
@@ -154,9 +145,9 @@ func (t tiling) sample(rows int64, target ir.Target) (s sample) {
 // bestHeight tries each height. Once a tile has two rows, each more adds the same work.
 func (t tiling) bestHeight(untiled cost.Work, ctx *pass.Context) (best float64, rows int64) {
 	low, high := t.sample(2, ctx.Target), t.sample(4, ctx.Target)
-	limit, most, cells := float64(cpuTileLimit), min(cmp.Or(ctx.Choice.Rows, tallest), t.inside.size[1]), float64(box{size: t.size}.cells())
+	limit, most, cells := float64(cost.CPUTileCode), min(cmp.Or(ctx.Choice.Rows, tallest), t.inside.size[1]), float64(box{size: t.size}.cells())
 	if best = math.Inf(1); ctx.Target.GPU {
-		limit = gpuTileLimit
+		limit = cost.GPUTileCode
 	}
 	if t.transposes && ctx.Choice.Rows == 0 { // square, for wide accesses both ways
 		most = min(most, factor(t.analysis))
@@ -171,17 +162,19 @@ func (t tiling) bestHeight(untiled cost.Work, ctx *pass.Context) (best float64, 
 		w := cost.Work{
 			Items: count, Bytes: untiled.Bytes, Fetched: count * grown(low.fetched, high.fetched),
 			Ops: count * grown(low.ops, high.ops), Accesses: count * grown(low.accesses, high.accesses),
-			Pending: min(untiled.Pending*each, 16*float64(t.lanes)), Registers: high.registers,
+			Pending: min(untiled.Pending*each, cost.WidestAccess*float64(t.lanes)), Registers: high.registers,
 		}
 		if t.rows < 4 {
 			w.Registers = low.registers
 		}
 		if !ctx.Target.GPU {
 			// The cells of the border go one at a time, as do those that a vector loop leaves at the end of a row.
-			slower := 1 + (scalar-1)*min(1, leftOver/float64(t.counts()[0]))
-			w.Ops, w.Accesses, border = w.Ops*slower+border*cells*placing*scalar, w.Accesses*slower, border*scalar
+			w = cost.CPUTiles{
+				PerRow: float64(t.counts()[0]), Border: border * cells,
+				Streams: grown(low.streams, high.streams), Clashing: grown(low.clashing, high.clashing),
+			}.Slowed(w)
 			w.Items = count / float64(t.counts()[0]) * math.Ceil(float64(t.counts()[0])/float64(t.stretch(ctx.Target)))
-			w.Fetched *= max(1, grown(low.streams, high.streams)/streams, grown(low.clashing, high.clashing)/clashingStreams)
+			border *= cost.Scalar
 		}
 		w.Ops, w.Accesses = w.Ops+border*untiled.Ops, w.Accesses+2*border*untiled.Accesses
 		if time := cost.Time(w, ctx.Target); time < best*0.99 || ctx.Choice.Rows > 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/simplify"
@@ -126,7 +127,7 @@ func (c *cell) visit(v *ir.Value) *ir.Value {
 	}
 	// The aligned block around an element is in the buffer if that ends on such a block, and nothing writes it.
 	form = c.there.Form(form)
-	width := form.Stride() | v.Mem.Align | v.Mem.Size | wideBytes
+	width := form.Stride() | v.Mem.Align | v.Mem.Size | cost.WidestAccess
 	if width &= -width; form.IsConst() || width <= v.Type.Size() || form.Const%v.Type.Size() != 0 {
 		return c.load(key)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -115,7 +116,7 @@ func (w *widener) cut(b batch) {
 	slices.SortStableFunc(sorted, func(x, y *access.Access) int { return cmp.Compare(offset(x), offset(y)) })
 	size, stride := b[0].Size, w.analysis.Form(b[0].Args[0]).Stride()
 	for len(sorted) > 0 {
-		aligned := offset(sorted[0]) | stride | b[0].Mem.Align | wideBytes
+		aligned := offset(sorted[0]) | stride | b[0].Mem.Align | cost.WidestAccess
 		count := 1
 		for count < len(sorted) && int64(count)*size < aligned&-aligned && offset(sorted[count]) == offset(sorted[0])+int64(count)*size {
 			count++

@@ -4,19 +4,10 @@ import (
 	"unique"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
-)
-
-// Limits that no device states.
-const (
-	// codeLimit bounds the operations of a fused kernel; drivers take more than linear time to build one.
-	codeLimit = 12000
-	// privateLimit bounds the private arrays of one work-item.
-	privateLimit = 16 << 10
-	// keptLimit bounds those of a whole work-group with barriers, all of which a CPU keeps on one stack.
-	keptLimit = 512 << 10
 )
 
 // needs are what a group takes of the device.
@@ -130,10 +121,10 @@ func (f *fuser) fits(large, small *needs) *remark.Reason {
 		return remark.TooManyParameters.With(params, f.Target.ParamBytes)
 	case tables > f.Target.ConstantBytes:
 		return remark.ConstantMemory.With(tables, f.Target.ConstantBytes)
-	case large.code+small.code > codeLimit:
-		return remark.CodeSize.With(codeLimit)
-	case min(large.private, small.private) > 0 && large.private+small.private > privateLimit:
-		return remark.PrivateMemory.With(privateLimit)
+	case large.code+small.code > cost.FusedCode:
+		return remark.CodeSize.With(cost.FusedCode)
+	case min(large.private, small.private) > 0 && large.private+small.private > cost.PrivateBytes:
+		return remark.PrivateMemory.With(cost.PrivateBytes)
 	}
 	return nil
 }
@@ -143,7 +134,7 @@ func (f *fuser) fitsLayout(l layout, local, private int64) *remark.Reason {
 	if local > f.Target.LocalBytes {
 		return remark.LocalMemory.With(local, f.Target.LocalBytes)
 	}
-	if kept := private * l.extent.GroupSize(); kept > keptLimit {
+	if kept := private * l.extent.GroupSize(); kept > cost.StackBytes {
 		return remark.PrivateMemoryOfGroup.With(kept)
 	}
 	return nil

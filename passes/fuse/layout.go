@@ -3,6 +3,7 @@ package fuse
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/ir"
 )
@@ -44,9 +45,6 @@ type layout struct {
 // free reports whether the work-items may be regrouped later.
 func (l layout) free() bool { return l.extent.GroupSize() == 0 && l.fold.team == 0 }
 
-// usualGroup is the work-group size tried for kernels that name none.
-const usualGroup = 256
-
 // layouts returns the layouts worth trying for some kernels, best first: those that leave the work-group
 // size open come before those that allow a barrier, and those before any with a loop.
 func layouts(all []geometry, target ir.Target) (list []layout) {
@@ -61,7 +59,7 @@ func layouts(all []geometry, target ir.Target) (list []layout) {
 		for _, g := range all {
 			locals = append(locals, g.local)
 		}
-		locals = append(locals, [3]int64{min(usualGroup, target.MaxGroup, target.MaxLocal[0]), 1, 1})
+		locals = append(locals, [3]int64{min(cost.UsualGroup, target.MaxGroup, target.MaxLocal[0]), 1, 1})
 	}
 	limit := layoutLimit
 	add := func(l layout, ok bool) {

@@ -62,49 +62,23 @@ func (f *fuser) enclosed(large, small *group) (bytes float64) {
 
 // work returns the work of a group in a layout.
 func (f *fuser) work(g *group, l layout) cost.Work {
-	const wide, scattered, inRegisters, wideItems = 16, 8, 64, 2048
-	w, items := g.load.Work, float64(l.extent.Items())
-	trips := int64(1)
+	dealt := cost.Layout{
+		Items: l.extent.Items(), Trips: 1, Barriers: g.load.barriers, Team: l.fold.team, Teams: l.fold.teams,
+		Free: l.free(), Grouped: l.extent.GroupSize() > 0,
+	}
 	for _, own := range g.geometries {
-		trips = max(trips, l.trips(own))
+		dealt.Trips, dealt.Tied = max(dealt.Trips, l.trips(own)), dealt.Tied || !own.cooperative()
+		dealt.Unaligned = dealt.Unaligned || l.fold.teams > 1 && l.folds(own) && l.fold.row(own.extent.Items())%4 != 0
 	}
-	w.Ops += max(items-w.Items, 0) * (2 + g.load.barriers)
-	w.Items, w.Pending = min(w.Items, items), min(w.Pending*cost.Overlapping(float64(trips)), 4*wide)
-	if l.free() { // it will be coarsened
-		w.Pending = max(w.Pending, wide)
-	}
-	// Rows too long for registers reach the speed of memory only in wide accesses; else they measured 0.55 of it.
-	if f.Target.GPU && trips > inRegisters && l.fold.teams > 1 {
-		few := w.Items < float64(f.Target.ComputeUnits*wideItems)
-		unaligned := func(own geometry) bool { return l.folds(own) && l.fold.row(own.extent.Items())%4 != 0 }
-		if few || slices.ContainsFunc(g.geometries, unaligned) {
-			w.Bytes /= 0.55
-		}
-	}
-	// On a CPU, work-items that were free lose their long vector loops to a work-group, and its idle ones are not skipped.
-	if !f.Target.GPU && l.fold.team == 0 && l.extent.GroupSize() > 0 && slices.ContainsFunc(g.geometries, func(own geometry) bool { return !own.cooperative() }) {
-		w.Ops += items * 4 * scattered
-	}
-	// A GPU wants neighbours to touch neighbouring bytes. A CPU wants one work-item to, unless it runs a group in step.
-	if trips > 1 && (f.Target.GPU && l.fold.team < scattered || !f.Target.GPU && l.fold.team > 1 && l.extent.GroupSize() == 0) {
-		w.Accesses *= 4 * scattered
-	}
-	return w
+	return g.load.In(dealt, f.Target)
 }
 
-// manyPlaces is the number of distinct accesses past which a driver takes seconds to build a kernel, while the
-// launch that one more merge would save is nothing beside so much work.
-const manyPlaces = 256
-
 func (f *fuser) buildsQuickly(large, small *group) *remark.Reason {
-	if !f.Always && large.places+small.places > manyPlaces {
+	if !f.Always && large.places+small.places > cost.ManyPlaces {
 		return remark.SlowBuild.With()
 	}
 	return nil
 }
-
-// worthwhile is the part of the quicker group's time that a merge must seem to save.
-const worthwhile = 0.05
 
 // pays refuses a layout that is legal and fits, but saves nothing that matters.
 func (f *fuser) pays(large, small *group, l layout) *remark.Reason {
@@ -123,7 +97,7 @@ func (f *fuser) pays(large, small *group, l layout) *remark.Reason {
 		return remark.LosesTiles.With()
 	case saved < 0:
 		return remark.Slower.With()
-	case shared == 0 && saved < worthwhile*min(first, second):
+	case shared == 0 && !cost.SiblingsPay(saved, first, second):
 		return remark.NothingShared.With()
 	}
 	return nil
@@ -131,11 +105,6 @@ func (f *fuser) pays(large, small *group, l layout) *remark.Reason {
 
 // losesTiles reports whether a layout ties down a stencil that takes much longer than a launch. Left free, it
 // can share loads across a tile, and compute its producers in place.
-// On a GPU, one with few loads runs at the speed of memory either way.
 func (f *fuser) losesTiles(g *group, l layout, time float64) bool {
-	const fewAccesses = 10
-	if f.Target.GPU && g.load.Accesses <= fewAccesses*g.load.Items {
-		return false
-	}
-	return time > 3*cost.Launch && g.layout.free() && !l.free() && slices.ContainsFunc(g.geometries, func(own geometry) bool { return own.stencil })
+	return cost.WantsTiles(g.load.Work, time, f.Target) && g.layout.free() && !l.free() && slices.ContainsFunc(g.geometries, func(own geometry) bool { return own.stencil })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/remark"
@@ -25,14 +26,8 @@ type promotion struct {
 	pitch, width int64
 }
 
-const (
-	// privateLimit bounds one work-item's array; a larger one would spill to the memory that it is to save.
-	privateLimit = 512
-	// keptLimit bounds the private arrays of a whole work-group, which a CPU keeps on one stack.
-	keptLimit = 1 << 20
-	// maxPitches bounds the distances between rows that are tried, of which each access may suggest its own.
-	maxPitches = 128
-)
+// maxPitches bounds the distances between rows that are tried, of which each access may suggest its own.
+const maxPitches = 128
 
 func findPromotion(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pass.Context) (*promotion, *remark.Reason) {
 	if n.Kernel.Any(func(v *ir.Value) bool { return v.Mem == m && (v.Op == ir.OpAddr || v.Op == ir.OpAtomic || v.Volatile) }) {
@@ -53,7 +48,7 @@ func findPromotion(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pas
 	if scope <= access.Item {
 		h := fit(m, ir.Private, accesses, func(access.ID) bool { return true })
 		total := traits.OwnBytes(n.Kernel, ir.Private)
-		if h != nil && h.to.Size <= privateLimit && (total+h.to.Size)*max(n.Range.GroupSize(), 256) <= keptLimit {
+		if h != nil && h.to.Size <= cost.PromotedBytes && (total+h.to.Size)*max(n.Range.GroupSize(), 256) <= cost.PromotedStackBytes {
 			return h, nil
 		}
 	}

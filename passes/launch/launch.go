@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
@@ -119,22 +120,22 @@ const fewExtents = 4
 // neither depends on the size of the range.
 func group(n *ir.Node, alike bool, ctx *pass.Context) {
 	target := ctx.Target
-	own, room := n.Range.Global, min(groupSize(n.Range.Items(), target), target.MaxGroup)
+	own, room := n.Range.Global, min(cost.GroupSize(n.Range.Items(), target), target.MaxGroup)
 	if alike {
-		room = min(256, target.MaxGroup)
+		room = min(cost.UsualGroup, target.MaxGroup)
 	}
 	// A block shares more of what it loads than a line does.
 	switch {
-	case own[1] < 16:
+	case own[1] < cost.SquareSide:
 	case traits.Transposes(ctx.Analyze(n.Kernel, n.Range)):
-		target.MaxLocal[0], room = min(target.MaxLocal[0], 16), min(room, 256)
+		target.MaxLocal[0], room = min(target.MaxLocal[0], cost.SquareSide), min(room, cost.UsualGroup)
 	case target.GPU && n.Kernel.Any(traits.IsLoop):
-		target.MaxLocal[0] = min(target.MaxLocal[0], 32)
+		target.MaxLocal[0] = min(target.MaxLocal[0], cost.Warp)
 	}
 	for d, size := range own {
 		local := min(room, target.MaxLocal[d], int64(1)<<bits.Len64(uint64(size-1)))
 		if alike && size > 1 {
-			local = min([3]int64{64, 4, 1}[d], target.MaxLocal[d], room)
+			local = min(cost.LikeGroup()[d], target.MaxLocal[d], room)
 		} else if !target.GPU {
 			local = divisor(size, min(room, target.MaxLocal[d]))
 		}
@@ -150,18 +151,6 @@ func group(n *ir.Node, alike bool, ctx *pass.Context) {
 	}
 	ids.Rewriter(b, inside).Body(n.Kernel.Body)
 	n.Kernel = ssa.WithBody(n.Kernel, b.Finish())
-}
-
-// groupSize returns the work-items that a group should have: few enough that every compute unit gets one.
-func groupSize(items int64, target ir.Target) int64 {
-	size, least := int64(256), int64(64)
-	if !target.GPU {
-		size = 1024
-	}
-	for size > least && items/size < target.ComputeUnits {
-		size /= 2
-	}
-	return size
 }
 
 // divisor returns a local size of at most limit that divides size, if there is a large one: a CPU

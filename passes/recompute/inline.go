@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
@@ -42,7 +43,7 @@ type place struct {
 // inline returns nil if the code grows too large.
 func (in *inliner) inline(consumer *ir.Kernel, extent ir.Range) *ir.Kernel {
 	in.Rewriter, in.analysis = ssa.NewRewriter(ssa.New()), in.Analyze(consumer, extent)
-	in.copies, in.atoms, in.room = map[place]*ssa.Rewriter{}, map[*affine.Atom][]*ir.Value{}, 4*codeLimit
+	in.copies, in.atoms, in.room = map[place]*ssa.Rewriter{}, map[*affine.Atom][]*ir.Value{}, 4*cost.RecomputedCode
 	in.Visit = in.visit
 	if in.Body(consumer.Body); in.room < 0 {
 		return nil

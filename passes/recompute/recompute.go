@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
@@ -27,11 +28,6 @@ const (
 	patience = 8
 	// costlyTries is how often one consumer may meet new producers, once the budget for search is spent.
 	costlyTries = 1
-	// margin is how much faster a trial must seem, for the model to be believed.
-	margin = 1.03
-	// Even under Always, a trial may not seem more than this many times slower: a product of matrices inside
-	// another would all but never end.
-	slowest = 8
 )
 
 // Run takes producers into their consumers, from the last launch back.
@@ -120,11 +116,11 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 			break
 		}
 		time := l.Estimate(n)
-		if gain := apart - time*margin; gain > saved || (l.Always || l.Choice.Depth > 0) && time < slowest*apart {
+		if gain := apart - time*cost.RecomputeMargin; gain > saved || (l.Always || l.Choice.Depth > 0) && time < cost.Slowest*apart {
 			chosen, node, saved = t, n, gain
 			continue
 		}
-		why[place] = remark.RecomputeCost.With().Given(remark.ModerateLoss, time < slowest*apart)
+		why[place] = remark.RecomputeCost.With().Given(remark.ModerateLoss, time < cost.Slowest*apart)
 		if time > 2*apart {
 			break
 		}

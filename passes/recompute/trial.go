@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/ssa"
@@ -15,8 +16,8 @@ import (
 	"github.com/fusec/fusec/ir/access"
 )
 
-// These bound the operations, and the stores, of a kernel with its producers in it.
-const codeLimit, storeLimit = 4000, 32
+// storeLimit bounds the stores of a kernel with its producers in it.
+const storeLimit = 32
 
 // A trial is a consumer with some of its producers taken into it. The list is not changed until it is committed.
 type trial struct {
@@ -87,7 +88,7 @@ func (t *trial) take(place int) (*trial, *remark.Reason) {
 	return u, nil
 }
 
-var tooLarge = remark.RecomputeSize.With(codeLimit, storeLimit)
+var tooLarge = remark.RecomputeSize.With(cost.RecomputedCode, storeLimit)
 
 // stillNeeded says why the rest of the producer at a place is in the way, and what would remove it.
 func (t *trial) stillNeeded(rest *ir.Node, place int) *remark.Reason {

@@ -9,6 +9,7 @@ package serialize
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/looppad"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
@@ -19,13 +20,6 @@ import (
 	"github.com/fusec/fusec/ir/access"
 )
 
-const (
-	// stackLimit bounds the arrays of the one work-item, which are on a thread's stack.
-	stackLimit = 512 << 10
-	// smallLaunch is the number of work-items below which a kernel gains too little to leave its own source.
-	smallLaunch = 1 << 14
-)
-
 // Run serializes the launches whose work-items work together.
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	if !ctx.Target.CPU || ctx.Choice.Lanes < 0 {
@@ -33,7 +27,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	}
 	// Launches of one kernel may have been recorded or not, so they are not taken together.
 	for _, n := range pass.Nodes(g) {
-		if n.Range.GroupSize() < 2 || pass.Tentative(n) && n.Range.Items() < smallLaunch {
+		if n.Range.GroupSize() < 2 || pass.Tentative(n) && n.Range.Items() < cost.SmallLaunch {
 			continue
 		}
 		type question struct {
@@ -64,7 +58,7 @@ func kernel(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 		k = simplify.Kernel(padded, r)
 	}
 	p := newPlan(k, r, ctx.Analyze(k, r))
-	if k = p.emit(); traits.OwnBytes(k, ir.Private) > stackLimit {
+	if k = p.emit(); traits.OwnBytes(k, ir.Private) > cost.StackBytes {
 		return nil
 	}
 	return k

@@ -1,0 +1,28 @@
+package cost
+
+import "github.com/fusec/fusec/ir"
+
+// The estimates are rough, so a change must seem faster by a margin.
+
+// TilePays reports whether a tiled kernel is to be taken for another, given the nanoseconds of each.
+func TilePays(tiled, other float64) bool { return tiled*1.1 < other }
+
+// RecomputeMargin is how much faster a consumer must seem with its producers in it.
+const RecomputeMargin = 1.03
+
+// Slowest is how many times slower that may seem when everything is to be fused: a product of matrices inside another
+// would all but never end.
+const Slowest = 8
+
+// SiblingsPay reports whether two launches that share no bytes are worth merging, for the nanoseconds that this saves.
+func SiblingsPay(saved, first, second float64) bool { return saved >= 0.05*min(first, second) }
+
+// Minor reports whether a kernel is so little of a graph's time that it is not worth a program of its own.
+func Minor(time, total float64) bool { return time < 0.02*total }
+
+// WantsTiles reports whether a stencil that takes some nanoseconds should stay free to be tiled. On a GPU, one with few
+// loads runs at the speed of memory either way.
+func WantsTiles(w Work, time float64, target ir.Target) bool {
+	const fewAccesses = 10
+	return time > 3*Launch && (!target.GPU || w.Accesses > fewAccesses*w.Items)
+}
