@@ -20,7 +20,8 @@ func TestABundleHasTheValuesOfItsMoment(t *testing.T) {
 
 	t.Setenv("FUSEC_CLANG", "/no/such/clang")
 	loaded, memory, err := r.device.LoadBundle(t.Context(), data)
-	if r.ok(err); len(memory) != 2 || loaded.Report().Launches != 1 || loaded.Report().Commands != 2 {
+	r.ok(err)
+	if len(memory) != 2 || loaded.Report().Launches != 1 || loaded.Report().Commands != 2 {
 		t.Fatalf("it has the memory %v, and %+v", memory, loaded.Report())
 	}
 	r.ok(fusec.Cast[float32](memory["a"]).Write(t.Context(), values(func(i float32) float32 { return i })))
@@ -29,7 +30,8 @@ func TestABundleHasTheValuesOfItsMoment(t *testing.T) {
 
 	allocated := r.device.Allocated()
 	_, _, err = r.device.LoadBundle(t.Context(), bytes.Replace(data, []byte(`"value": "`), []byte(`"value": "00`), 1))
-	if r.fails(err, fusec.ErrInvalid, "it needs 4 bytes, and has 5"); r.device.Allocated() != allocated {
+	r.fails(err, fusec.ErrInvalid, "it needs 4 bytes, and has 5")
+	if r.device.Allocated() != allocated {
 		t.Error("a bundle that was refused has kept memory")
 	}
 }

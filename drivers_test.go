@@ -99,7 +99,8 @@ func TestFreedMemoryLeavesTheListOfAKernelThatFollowsPointers(t *testing.T) {
 		get(r.queue.Enqueue(task))(t)
 		r.submit(x)
 		before := r.device.Allocated()
-		if hidden.Free(); r.device.Allocated() != before {
+		hidden.Free()
+		if r.device.Allocated() != before {
 			t.Fatal("the memory has gone from under a run that is held back")
 		}
 		release()

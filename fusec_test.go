@@ -57,13 +57,15 @@ func values(f func(i float32) float32) []float32 {
 }
 
 func (r *rig) ok(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
 
 func (r *rig) fails(err, kind error, text string) {
-	if r.Helper(); !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
+	r.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
 		r.Errorf("got %v, want %v with %q", err, kind, text)
 	}
 }
@@ -101,7 +103,8 @@ func (r *rig) run(g *fusec.Graph, opts ...fusec.Option) fusec.Report {
 func (r *rig) expect(p fusec.Ptr[float32], f func(i float32) float32) {
 	r.Helper()
 	got := make([]float32, n)
-	if r.ok(p.Read(r.Context(), got)); !slices.Equal(got, values(f)) {
+	r.ok(p.Read(r.Context(), got))
+	if !slices.Equal(got, values(f)) {
 		r.Errorf("got %v..., want %v...", got[:6], values(f)[:6])
 	}
 }
@@ -119,7 +122,8 @@ func TestInternalMemoryIsNeverAllocated(t *testing.T) {
 	if report := r.run(g, fusec.Fuse(fusec.Never)); report.Launches != 2 || r.device.Allocated() != 3*4*n {
 		t.Errorf("got %+v, and %d bytes", report, r.device.Allocated())
 	}
-	if r.t.Free(); r.device.Allocated() != 2*4*n {
+	r.t.Free()
+	if r.device.Allocated() != 2*4*n {
 		t.Errorf("%d bytes are left", r.device.Allocated())
 	}
 }
@@ -266,7 +270,8 @@ func TestWithoutClangEverythingRunsUnfused(t *testing.T) {
 	t.Setenv("FUSEC_CLANG", "no-such-clang")
 	r := newRig(t)
 	report := r.run(r.pair())
-	if r.expect(r.y, sixTimesPlusOne); report.Launches != 2 || report.Remarks[0].Code != "unreadable" || !strings.Contains(report.Remarks[0].Message, "no clang") {
+	r.expect(r.y, sixTimesPlusOne)
+	if report.Launches != 2 || report.Remarks[0].Code != "unreadable" || !strings.Contains(report.Remarks[0].Message, "no clang") {
 		t.Errorf("got %+v", report)
 	}
 	type settings struct {
@@ -333,7 +338,8 @@ func TestHooks(t *testing.T) {
 		}
 		return err
 	}
-	if r.run(g, fusec.BeforePasses(throughText), fusec.AfterPasses(throughText)); !slices.Equal(nodes, []int{2, 1}) {
+	r.run(g, fusec.BeforePasses(throughText), fusec.AfterPasses(throughText))
+	if !slices.Equal(nodes, []int{2, 1}) {
 		t.Errorf("the hooks saw %v nodes", nodes)
 	}
 	r.expect(r.y, sixTimesPlusOne) // the first hook changed only its own copy
@@ -352,7 +358,8 @@ func TestRejectedCodeFallsBackToItsParts(t *testing.T) {
 		}
 		return nil
 	}))
-	if r.expect(r.y, sixTimesPlusOne); report.Launches != 2 || report.Remarks[0].Code != "rejected" || len(report.Internalized) > 0 {
+	r.expect(r.y, sixTimesPlusOne)
+	if report.Launches != 2 || report.Remarks[0].Code != "rejected" || len(report.Internalized) > 0 {
 		t.Errorf("got %+v", report)
 	}
 }

@@ -23,7 +23,8 @@ func bothWays(t *testing.T, test func(r *rig, mode fusec.Option, pick func(fused
 }
 
 func (r *rig) launches(report fusec.Report, want int) {
-	if r.Helper(); report.Launches != want {
+	r.Helper()
+	if report.Launches != want {
 		r.Errorf("want %d launches; got %+v", want, report)
 	}
 }
@@ -70,7 +71,8 @@ func TestQueriesAndSeveralQueues(t *testing.T) {
 		if other.Recording() != g {
 			r.Error("the other queue did not join")
 		}
-		if g.EndRecording(); other.Recording() != nil || r.queue.Recording() != nil {
+		g.EndRecording()
+		if other.Recording() != nil || r.queue.Recording() != nil {
 			r.Error("a queue is still recording")
 		}
 		a, b, c := first.Node(), last.Node(), aside.Node()
@@ -82,7 +84,8 @@ func TestQueriesAndSeveralQueues(t *testing.T) {
 			}
 		}
 		var dot strings.Builder
-		if r.ok(g.WriteDOT(&dot)); !strings.Contains(dot.String(), `n0 [label="axpb\na \"b\""];`) || !strings.Contains(dot.String(), "n0 -> n1;") ||
+		r.ok(g.WriteDOT(&dot))
+		if !strings.Contains(dot.String(), `n0 [label="axpb\na \"b\""];`) || !strings.Contains(dot.String(), "n0 -> n1;") ||
 			a.Kind() != fusec.KernelKind || c.Kind() != fusec.EmptyKind {
 			r.Error(dot.String(), a.Kind(), c.Kind())
 		}
@@ -107,7 +110,8 @@ func TestCopiesOfSlicesAndBoxes(t *testing.T) {
 		from, to := fusec.Box[float32]{Start: r.t.Add(1), Row: 10, Plane: 100}, fusec.Box[float32]{Start: r.y.Add(1), Row: 2, Plane: 4}
 		x := r.finalize(r.record(fusec.Upload(r.x, in), r.axpb(r.x, r.t, 2, 0), fusec.CopyBox(to, from, 2, 2, 2), fusec.Download(out, r.y)), mode)
 		copy(in, values(func(i float32) float32 { return -i }))
-		if r.ok(r.submit(x).Wait(r.Context())); !slices.Equal(out, []float32{0, -2, -4, -22, -24, -202, -204, -222, -224}) {
+		r.ok(r.submit(x).Wait(r.Context()))
+		if !slices.Equal(out, []float32{0, -2, -4, -22, -24, -202, -204, -222, -224}) {
 			r.Errorf("got %v", out)
 		}
 		r.fails(second(r.queue.Enqueue(fusec.CopyBox(to, from, 3, 2, 1))), fusec.ErrInvalid, "overlap")
@@ -150,7 +154,8 @@ func TestWaitsHoldBackOnlyWhatDependsOnThem(t *testing.T) {
 			x := r.finalize(g, mode, fusec.Observe(free, looked))
 			run := r.submit(x)
 			r.ok(get(x.NodeEvent(free))(r).Wait(r.Context()))
-			if r.ok(get(x.NodeEvent(looked))(r).Wait(r.Context())); seen[2] != 4 {
+			r.ok(get(x.NodeEvent(looked))(r).Wait(r.Context()))
+			if seen[2] != 4 {
 				r.Errorf("the download got %v", seen[:4])
 			}
 			r.pending(run)
@@ -197,7 +202,8 @@ func TestFailuresOfHostTasksReachWhoeverWaits(t *testing.T) {
 				r.Errorf("got %v", err)
 			}
 			r.ok(r.queue.Wait(r.Context())) // it has been reported
-			if r.submit(x); r.queue.Wait(r.Context()) == nil {
+			r.submit(x)
+			if r.queue.Wait(r.Context()) == nil {
 				r.Error("the queue's wait did not report it")
 			}
 			r.expect(r.y, func(float32) float32 { return 0 })

@@ -116,7 +116,8 @@ func TestMemoryThatNodesAllocate(t *testing.T) {
 			last = r.x
 			for i := range 5 {
 				next, allocate := fusec.AllocNode[float32](r.device, n)
-				if commands = append(commands, allocate, r.axpb(last, next, 1, 1), between); i > 0 {
+				commands = append(commands, allocate, r.axpb(last, next, 1, 1), between)
+				if i > 0 {
 					commands = append(commands, fusec.FreeNode(last))
 				}
 				last = next
@@ -159,7 +160,8 @@ func TestBranchesThatMayOverlapShareNoMemory(t *testing.T) {
 		get(g.Add(fusec.Subgraph(r.record(allocate, r.axpb(r.x, p, 1, i), task, r.axpb(p, y, 1, 0), fusec.FreeNode(p)))))(t)
 	}
 	x := r.finalize(g)
-	if r.submit(x); x.DeviceBytes() != 5*4*n {
+	r.submit(x)
+	if x.DeviceBytes() != 5*4*n {
 		t.Errorf("it needs %d bytes", x.DeviceBytes())
 	}
 	r.expect(r.y, func(i float32) float32 { return i })
@@ -203,7 +205,8 @@ func TestImagesAndSamplers(t *testing.T) {
 		g := r.record(fusec.Subgraph(r.pair()), fusec.Launch(paint, fusec.Items(n-1), image, r.y.Add(1)), fusec.Launch(look, fusec.Items(n), image, sampler, r.x))
 		r.launches(r.run(g, mode), pick(3, 4))
 		r.expect(r.x, func(i float32) float32 { return 6*min(i+1, n-1) + 1 })
-		if r.ok(fusec.ReadImage(r.Context(), image, pixels)); pixels[1][3] != 13 {
+		r.ok(fusec.ReadImage(r.Context(), image, pixels))
+		if pixels[1][3] != 13 {
 			r.Errorf("got %v", pixels[1])
 		}
 		r.fails(fusec.ReadImage(r.Context(), image, pixels[1:]), fusec.ErrInvalid, "as many")
@@ -236,7 +239,8 @@ func TestHeadersAndLog(t *testing.T) {
 	src := fusec.Source{Text: "#include \"a/b.h\"\n#warning take care\nkernel void k(global float *y) { y[get_global_id(0)] = SEVEN; }", Headers: map[string]string{"a/b.h": "#define SEVEN 7"}}
 	program := get(r.device.Build(t.Context(), src))(t)
 	r.launches(r.run(r.record(fusec.Launch(program.Kernels()[0], fusec.Items(n), r.t), r.axpb(r.t, r.y, 1, 0))), 1)
-	if r.expect(r.y, func(float32) float32 { return 7 }); !strings.Contains(strings.ToLower(program.Log()), "warning") {
+	r.expect(r.y, func(float32) float32 { return 7 })
+	if !strings.Contains(strings.ToLower(program.Log()), "warning") {
 		t.Errorf("the log is %q", program.Log())
 	}
 	src.Headers["../b.h"] = ""

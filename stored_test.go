@@ -71,7 +71,8 @@ func TestTheCacheIsKeyedByAllThatMatters(t *testing.T) {
 			through = r.x
 		}
 		report := r.run(r.record(fusec.Launch(k, fusec.Items(n), r.x, through, scale), r.axpb(r.x, r.y, 1, 0), r.axpb(through, r.y, 1, 0)), opts...)
-		if r.expect(r.y, func(i float32) float32 { return want * i }); inPlace {
+		r.expect(r.y, func(i float32) float32 { return want * i })
+		if inPlace {
 			r.expect(r.x, func(i float32) float32 { return want * i })
 		}
 		return report

@@ -13,7 +13,8 @@ func counting(plans *int) fusec.Option {
 }
 
 func (r *rig) planned(got, want int) {
-	if r.Helper(); got != want {
+	r.Helper()
+	if got != want {
 		r.Errorf("planned %d times, want %d", got, want)
 	}
 }

@@ -94,7 +94,8 @@ func TestWritingToVastInternalMemory(t *testing.T) {
 	copy(want[2*page-3:], []float32{1, 2, 3, 4})
 	for range 2 {
 		got := slices.Repeat([]float32{9}, len(want))
-		if r.ok(p.Add(1).Read(t.Context(), got)); !slices.Equal(got, want) {
+		r.ok(p.Add(1).Read(t.Context(), got))
+		if !slices.Equal(got, want) {
 			t.Error("the contents differ")
 		}
 		r.ok(p.Map(t.Context(), 1, func([]float32) {}))

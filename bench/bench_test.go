@@ -23,7 +23,8 @@ func BenchmarkWorkloads(b *testing.B) {
 		name := strings.TrimSuffix(filepath.Base(path), ".yaml")
 		b.Run(name, func(b *testing.B) {
 			check := func(err error) {
-				if b.Helper(); err != nil {
+				b.Helper()
+				if err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -119,13 +119,15 @@ func BenchmarkUpdate(b *testing.B) {
 			const updates = 100_000
 			start := time.Now()
 			for i := range updates * b.N {
-				if s.x, s.y = s.y, s.x; what == "swap" {
+				s.x, s.y = s.y, s.x
+				if what == "swap" {
 					s.check(x.Update(b.Context(), from.To(s.x), to.To(s.y)))
 				} else {
 					s.check(x.Update(b.Context(), a.To(float32(i))))
 				}
 			}
-			if b.ReportMetric(time.Since(start).Seconds()*1e6/float64(updates*b.N), "µs/update"); plans != 1 {
+			b.ReportMetric(time.Since(start).Seconds()*1e6/float64(updates*b.N), "µs/update")
+			if plans != 1 {
 				b.Errorf("planned %d times", plans)
 			}
 		})

@@ -61,7 +61,8 @@ func (g *generator) call(v *ir.Value) string {
 func (g *generator) argument(w ir.Word, lanes []*ir.Value) string {
 	texts := make([]string, len(lanes))
 	for i, x := range lanes {
-		if texts[i] = g.bare(x); x.Type.IsInt() && !strings.HasPrefix(w.Text, "u") {
+		texts[i] = g.bare(x)
+		if x.Type.IsInt() && !strings.HasPrefix(w.Text, "u") {
 			texts[i] = g.signed(x)
 		}
 	}

@@ -64,7 +64,8 @@ func newSchedule(body []*ir.Value, inlinable func(*ir.Value) bool) *schedule {
 			depth[v] = max(depth[v], depth[a])
 		}
 		s.inlined[v] = v.Op == ir.OpConst || v.Op == ir.OpParam || s.uses[v] == 1 && inlinable(v) && depth[v] < expressionDepth
-		if depth[v]++; !s.inlined[v] || len(v.Args) == 0 {
+		depth[v]++
+		if !s.inlined[v] || len(v.Args) == 0 {
 			depth[v] = 0
 		}
 		if len(s.results[v]) > 0 && v.Op != ir.OpConst && v.Op != ir.OpParam {
@@ -168,7 +169,8 @@ func cheap(v *ir.Value, budget *int) bool {
 	if !v.Op.Pure() || v.Op == ir.OpSelect || len(v.Args) == 0 || v.Type.IsInt() && v.Op != ir.OpCall {
 		return true
 	}
-	if *budget--; *budget < 0 || v.Op == ir.OpCall || v.Op == ir.OpFDiv {
+	*budget--
+	if *budget < 0 || v.Op == ir.OpCall || v.Op == ir.OpFDiv {
 		return false
 	}
 	return !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !cheap(a, budget) })

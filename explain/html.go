@@ -88,7 +88,8 @@ func newPage(r *Report) *page {
 func (p *page) number(text string) []int {
 	list := []int{}
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSuffix(line, "\n"); !lo.HasKey(p.numbers, line) {
+		line = strings.TrimSuffix(line, "\n")
+		if !lo.HasKey(p.numbers, line) {
 			p.numbers[line], p.Lines = len(p.Lines), append(p.Lines, line)
 		}
 		list = append(list, p.numbers[line])

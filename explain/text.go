@@ -131,7 +131,8 @@ func (g Group) summary() string {
 		return strings.Join(lo.Map(sizes, func(n int64, _ int) string { return fmt.Sprint(n) }), " × ")
 	}
 	s := english.Plural(len(g.Commands), "command", "") + lo.Ternary(g.Code == "", " from its own source", " in generated code")
-	if s += ", global " + extent(g.Global); len(g.Local) > 0 {
+	s += ", global " + extent(g.Global)
+	if len(g.Local) > 0 {
 		s += ", local " + extent(g.Local)
 	}
 	return s
@@ -149,7 +150,8 @@ func (t *text) commands(list []int) {
 
 func (t *text) remarks(section string, list []Remark) {
 	for i, r := range list[:min(len(list), shownRemarks)] {
-		if t.line(""); i == 0 {
+		t.line("")
+		if i == 0 {
 			t.line("%s", section)
 		}
 		t.line("  [%s] %s", r.Code, r.Message)

@@ -101,7 +101,8 @@ func (f *frame) workItem(op ir.Op, dim *ir.Value) *ir.Value {
 func (f *frame) linearID(id, size ir.Op) *ir.Value {
 	x := f.Index(0)
 	for d := 2; d >= 0; d-- {
-		if x = f.Binary(ir.OpAdd, f.Binary(ir.OpMul, x, f.ID(size, d)), f.ID(id, d)); id == ir.OpGlobalID {
+		x = f.Binary(ir.OpAdd, f.Binary(ir.OpMul, x, f.ID(size, d)), f.ID(id, d))
+		if id == ir.OpGlobalID {
 			x = f.Binary(ir.OpSub, x, f.ID(ir.OpGlobalOffset, d))
 		}
 	}

@@ -31,7 +31,8 @@ func (c invocation) entry(ctx context.Context, options string) cache.Entry {
 	text := c.input
 	if outside(text) {
 		var err error
-		if text, err = c.run(ctx, "-E"); err != nil {
+		text, err = c.run(ctx, "-E")
+		if err != nil {
 			return cache.Entry{}
 		}
 	}
@@ -45,7 +46,8 @@ func load(e cache.Entry) (Program, bool) {
 	}
 	for i, text := range s.Code {
 		var err error
-		if s.Kernels[i].Code, err = ir.ParseKernel(text); err != nil {
+		s.Kernels[i].Code, err = ir.ParseKernel(text)
+		if err != nil {
 			return Program{}, false
 		}
 	}

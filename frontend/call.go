@@ -162,7 +162,8 @@ func (f *frame) spell(op ir.Op, b builtin) ir.Value {
 			words, v.Args = append(words, p.name), append(v.Args, f.operand(b.args[i])...)
 		}
 	}
-	if v.Name = b.name + "(" + strings.Join(words, ",") + ")"; op.Guarded() {
+	v.Name = b.name + "(" + strings.Join(words, ",") + ")"
+	if op.Guarded() {
 		v.Guard = f.guard
 	}
 	return v

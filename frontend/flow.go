@@ -162,7 +162,8 @@ func (f *frame) loop(blocks []*llvm.Block, outer edges) {
 func (f *frame) iteration(blocks, entries []*llvm.Block, outer, inner edges) *ir.Value {
 	flags, rest := make([]*ir.Value, len(entries)-1), f.Bool(true)
 	for i, entry := range entries {
-		if inner[entry] = rest; i < len(flags) {
+		inner[entry] = rest
+		if i < len(flags) {
 			flags[i] = f.Phi(outer[entry])
 			inner[entry], rest = f.And(rest, flags[i]), f.And(rest, f.Not(flags[i]))
 		}
@@ -172,7 +173,8 @@ func (f *frame) iteration(blocks, entries []*llvm.Block, outer, inner edges) *ir
 	again := f.Bool(false)
 	for i, entry := range entries {
 		f.reach(inner, entry, f.Bool(false))
-		if again = f.Or(again, inner[entry]); i < len(flags) {
+		again = f.Or(again, inner[entry])
+		if i < len(flags) {
 			flags[i].Args[1] = inner[entry]
 		}
 	}
@@ -186,7 +188,8 @@ const chainedCases = 64
 
 func (f *frame) block(b *llvm.Block, guard *ir.Value, pending edges) {
 	for _, inst := range b.Insts {
-		if f.count++; f.count > instructionLimit {
+		f.count++
+		if f.count > instructionLimit {
 			refuse("it has more than %d instructions once its functions are inlined", instructionLimit)
 		}
 		f.guard = guard

@@ -105,7 +105,8 @@ func importModule(text string, declared outline, opts options.Options) (p Progra
 	var module *llvm.Module
 	unparsed := attempt(func() {
 		var err error
-		if module, err = asm.ParseString("clang's output", code); err != nil {
+		module, err = asm.ParseString("clang's output", code)
+		if err != nil {
 			refuse("%v", err)
 		}
 		p.Variables = variables(module)

@@ -61,7 +61,8 @@ func importKernel(module *llvm.Module, meta metadata, name, namesNode string, re
 		default:
 			param.Type = whole(p.Typ)
 		}
-		if k.Params = append(k.Params, param); param.Mem != nil {
+		k.Params = append(k.Params, param)
+		if param.Mem != nil {
 			args = append(args, im.address(param.Mem))
 		} else {
 			args = append(args, im.Lanes(im.Emit(ir.Value{Op: ir.OpParam, Type: param.Type, Int: int64(i)})))
@@ -144,7 +145,8 @@ func (f *frame) fetch(key value.Value, t types.Type) []*ir.Value {
 	all := leaves(t)
 	x := make([]*ir.Value, len(all))
 	for i, l := range all {
-		if x[i] = f.Load(max(l.typ, ir.I8), f.slot(key, len(x)), f.Index(8*int64(i)), f.guard); l.typ == ir.Bool {
+		x[i] = f.Load(max(l.typ, ir.I8), f.slot(key, len(x)), f.Index(8*int64(i)), f.guard)
+		if l.typ == ir.Bool {
 			x[i] = f.Not(f.Is(x[i], 0))
 		}
 	}

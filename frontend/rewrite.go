@@ -147,7 +147,8 @@ func enclosed(s string) string {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return s[:i]
 			}
 		}

@@ -60,7 +60,8 @@ func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {
 			Internal: l.flag(m.values["internal"], "internal"),
 		}
 		b.element = l.element(m.values["type"])
-		if l.contents(b, m.values["init"]); inputs[b.Name] != "" {
+		l.contents(b, m.values["init"])
+		if inputs[b.Name] != "" {
 			l.fromFile(b, key, inputs[b.Name])
 		}
 		if m.values["variable"] != nil {
@@ -100,7 +101,8 @@ func (l *loader) internalRanges(b *Buffer, n *yaml.Node) {
 		}
 		start, length := size*l.count(item.Content[0], "an element"), size*l.count(item.Content[1], "a count")
 		l.must(item, fusec.MarkInternal(l.Graph, b.Memory.Add(start), length))
-		if b.scratch = append(b.scratch, [2]int{start, start + length}); length > 0 && length == b.Memory.Len() {
+		b.scratch = append(b.scratch, [2]int{start, start + length})
+		if length > 0 && length == b.Memory.Len() {
 			b.Internal = true
 		}
 	}
@@ -214,7 +216,8 @@ func (l *loader) random(b *Buffer, at *yaml.Node, low, high number.Number) {
 		return func(_ int, lane []byte) {
 			switch {
 			case isFloat:
-				if number.PutFloat(lane, from+source.Float64()*(to-from)); number.GetFloat(lane) >= to {
+				number.PutFloat(lane, from+source.Float64()*(to-from))
+				if number.GetFloat(lane) >= to {
 					copy(lane, lowest[:]) // it was rounded up to the end that is left out
 				}
 			case count == 0:
@@ -257,7 +260,8 @@ func (b *Buffer) packedSize() int { return b.element.Lanes * int(b.element.LaneS
 
 func (b *Buffer) initialize(ctx context.Context) error {
 	wasWritten := b.written
-	if b.written = true; b.first == nil && !wasWritten {
+	b.written = true
+	if b.first == nil && !wasWritten {
 		return nil
 	} else if b.first == nil {
 		return b.Memory.Write(ctx, make([]byte, b.Memory.Len()))

@@ -46,14 +46,16 @@ func (f *File) Bundle(x *fusec.Executable) ([]byte, error) {
 		m := b.recipe
 		m.Name, m.Bytes, m.Type, m.Internal = b.Name, int64(b.Memory.Len()), b.Type, b.Internal
 		if b.first != nil && !m.Iota && m.Random == nil {
-			if m.Contents, err = b.contents(); err != nil {
+			m.Contents, err = b.contents()
+			if err != nil {
 				return nil, err
 			}
 		}
 		out.Buffers = append(out.Buffers, m)
 	}
 	out.Buffers = append(out.Buffers, others...)
-	if data, err = out.Encode(); err != nil {
+	data, err = out.Encode()
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", fusec.ErrInvalid, err)
 	}
 	return data, nil
@@ -63,7 +65,8 @@ func (f *File) Bundle(x *fusec.Executable) ([]byte, error) {
 func (b *Buffer) contents() ([]byte, error) {
 	data, err := b.first()
 	size := int(b.element.Size())
-	if data = restride(data, b.packedSize(), size); len(data) > size && bytes.Equal(data[size:], data[:len(data)-size]) {
+	data = restride(data, b.packedSize(), size)
+	if len(data) > size && bytes.Equal(data[size:], data[:len(data)-size]) {
 		data = data[:size]
 	}
 	return data, err

@@ -79,7 +79,8 @@ func (l *loader) fit(at *yaml.Node, commands int) {
 }
 
 func (l *loader) repeat(m mapping, total *int, visit func(string, mapping)) {
-	if l.repeats++; l.repeats > maxNesting {
+	l.repeats++
+	if l.repeats > maxNesting {
 		l.fail(m.at, "repeats nest more than %d deep", maxNesting)
 	}
 	defer func() { l.repeats-- }()
@@ -95,7 +96,8 @@ func (l *loader) repeat(m mapping, total *int, visit func(string, mapping)) {
 			l.names[i][counter] = number.Int(int64(turn))
 		}
 		before := *total
-		if l.walk(body, total, visit); *total == before {
+		l.walk(body, total, visit)
+		if *total == before {
 			l.tally(m.at, total) // so that turns with no commands end too
 		}
 		if counter == "" && visit == nil { // every turn counts the same
@@ -130,7 +132,8 @@ func (l *loader) record(commands []*yaml.Node, queue string) {
 			after = append(after, e)
 		}
 		e, err := q.Enqueue(l.command(kind, m).At(fmt.Sprintf("%s:%d", l.path, m.at.Line)), after...)
-		if l.must(nil, err); m.values["id"] != nil {
+		l.must(nil, err)
+		if m.values["id"] != nil {
 			events[l.text(m.values["id"], "id")] = e
 		}
 	})

@@ -121,7 +121,8 @@ func (l *loader) name(n *yaml.Node, what string) string {
 
 // beside returns a path that the file gives, which is relative to the file.
 func (l *loader) beside(path string) string {
-	if path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")); filepath.IsAbs(path) {
+	path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/"))
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(l.path), path)

@@ -89,7 +89,8 @@ func FuzzLoad(f *testing.F) {
 		start   = "buffers:\n  x: {type: int, count: 4}\n"
 	)
 	f.Fuzz(func(t *testing.T, text string) {
-		if text = start + text; strings.Contains(text, "kernel") { // building takes most of the time
+		text = start + text
+		if strings.Contains(text, "kernel") { // building takes most of the time
 			text = program + text
 		}
 		check(t, os.WriteFile(path, []byte("version: 1\n"+text), 0o600))

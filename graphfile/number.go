@@ -46,7 +46,8 @@ func (l *loader) hide(name string) (restore func()) {
 	float, had := l.names[asFloat][name]
 	integer := l.names[asInteger][name]
 	return func() {
-		if l.names[asFloat][name], l.names[asInteger][name] = float, integer; !had {
+		l.names[asFloat][name], l.names[asInteger][name] = float, integer
+		if !had {
 			delete(l.names[asFloat], name)
 			delete(l.names[asInteger], name)
 		}

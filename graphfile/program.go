@@ -66,7 +66,8 @@ func (l *loader) source(m mapping) fusec.Source {
 	case file != nil:
 		var err error
 		src.Name = l.beside(l.text(file, "file"))
-		if src.Text, err = textfile.Read(src.Name); err != nil {
+		src.Text, err = textfile.Read(src.Name)
+		if err != nil {
 			l.fail(file, "%w", err)
 		}
 	default:

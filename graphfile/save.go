@@ -41,7 +41,8 @@ func Save(ctx context.Context, g *fusec.Graph, path string) error {
 		return err
 	}
 	// The files wait in a folder of their own, on the same disk, so that a failure leaves none.
-	if s.staging, err = os.MkdirTemp(filepath.Dir(path), ".fusec-"); err != nil {
+	s.staging, err = os.MkdirTemp(filepath.Dir(path), ".fusec-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(s.staging)

@@ -56,7 +56,8 @@ func (s *saver) describeBuffers() {
 	}
 	for _, b := range s.buffers {
 		for _, t := range []number.Type{b.element, {Scalar: b.element.Scalar, Lanes: 1}, byteType} {
-			if b.element = t; t.Size() > 0 && b.grain%t.Size() == 0 {
+			b.element = t
+			if t.Size() > 0 && b.grain%t.Size() == 0 {
 				break
 			}
 		}

@@ -134,7 +134,8 @@ func (s *saver) launch(name string, params []fusec.Param, n *ir.Node) (*yaml.Nod
 			if err := s.noAddress(a.Bytes, n.Label); err != nil {
 				return nil, err
 			}
-			if args[i] = spell(a.Bytes, p.Fields); args[i] == nil || s.bufferNames[args[i].Value] {
+			args[i] = spell(a.Bytes, p.Fields)
+			if args[i] == nil || s.bufferNames[args[i].Value] {
 				args[i] = flow("bytes", hex.EncodeToString(a.Bytes))
 			}
 		}

@@ -74,7 +74,8 @@ func (s *saver) saveSource(entry *yaml.Node, name string, src fusec.Source) erro
 		return err
 	}
 	for i, dir := range opts.Includes { // they stay, for the files that are not among the headers
-		if opts.Includes[i], err = filepath.Abs(dir); err != nil {
+		opts.Includes[i], err = filepath.Abs(dir)
+		if err != nil {
 			return err
 		}
 	}

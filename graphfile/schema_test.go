@@ -43,7 +43,8 @@ func TestSchemaHasTheReadersKeys(t *testing.T) {
 	var s struct{ Definitions map[string]definition }
 	check(t, json.Unmarshal([]byte(graphfile.Schema()), &s))
 	same := func(what string, got, want []string) {
-		if got, want = slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
+		got, want = slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: the schema has %v, and the reader %v", what, got, want)
 		}
 	}

@@ -93,7 +93,8 @@ func (l *loader) resolve(n *yaml.Node, sizes map[*yaml.Node]int, depth int) int 
 		if child.Kind == yaml.AliasNode {
 			n.Content[i] = child.Alias
 		}
-		if size += l.resolve(n.Content[i], sizes, depth+1); size > maxNodes {
+		size += l.resolve(n.Content[i], sizes, depth+1)
+		if size > maxNodes {
 			l.fail(n, "aliases expand to more than %d values", maxNodes)
 		}
 	}
@@ -117,7 +118,8 @@ func (l *loader) mapping(n *yaml.Node, what string, allowed ...string) mapping {
 	m, known := l.mappings[n]
 	if !known {
 		// One that is merged or repeated may be read millions of times.
-		if m = l.merge(n, what); n != nil && (n.Anchor != "" || l.repeats > 0) {
+		m = l.merge(n, what)
+		if n != nil && (n.Anchor != "" || l.repeats > 0) {
 			l.mappings[n] = m
 		}
 	}

@@ -49,7 +49,8 @@ func TestPrintsWhatItParsed(t *testing.T) {
 	if again, err := ir.ParseKernel(clone.String()); err != nil || again.String() != k.String() {
 		t.Errorf("the kernel's clone does not print and parse as the kernel: %v", err)
 	}
-	if clone.Body[4].Body[0].Args[1].Op = ir.OpSub; g.String() != sample {
+	clone.Body[4].Body[0].Args[1].Op = ir.OpSub
+	if g.String() != sample {
 		t.Error("changing a clone changed the kernel")
 	}
 }

@@ -29,7 +29,8 @@ var typesByName = func() map[string]Type {
 	types := map[string]Type{"bool": Bool}
 	for t := I8; t <= F64; t++ {
 		for _, lanes := range []int{1, 2, 3, 4, 8, 16} {
-			if types[t.Vector(lanes).C()] = t.Vector(lanes); t.IsInt() {
+			types[t.Vector(lanes).C()] = t.Vector(lanes)
+			if t.IsInt() {
 				types["u"+t.Vector(lanes).C()] = t.Vector(lanes)
 			}
 		}

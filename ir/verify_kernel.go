@@ -83,11 +83,13 @@ func (c *checker) operands(v, loop *Value) error {
 	case OpLoop:
 		used = nil
 	case OpPhi:
-		if used = v.Args[:1]; loop == nil || c.owner[v.Args[0]] == loop {
+		used = v.Args[:1]
+		if loop == nil || c.owner[v.Args[0]] == loop {
 			return errors.New("it is outside a loop, or its first value is inside")
 		}
 	case OpResult:
-		if used = v.Args[:1]; v.Args[0].Op != OpLoop || c.owner[v.Args[1]] != v.Args[0] {
+		used = v.Args[:1]
+		if v.Args[0].Op != OpLoop || c.owner[v.Args[1]] != v.Args[0] {
 			return errors.New("it does not name a loop and a value of its body")
 		}
 	}

@@ -48,7 +48,8 @@ func TestHardKernelsRunOutAlikeAndStarveNoOthers(t *testing.T) {
 	r.launch("inc", 4096, 0, "b", "t")
 	r.launch("inc", 4096, 0, "t", "c")
 	o, text, steps := r.counted()
-	if o.launches(hardOnes+1, "budget"); len(o.Internalized) != 1 {
+	o.launches(hardOnes+1, "budget")
+	if len(o.Internalized) != 1 {
 		t.Errorf("the easy kernels' buffer was kept: %+v", o.Remarks)
 	}
 	if steps > 100e6 {
@@ -74,7 +75,8 @@ func TestSlotsThatDataPicksTakeFewSteps(t *testing.T) {
 	r.launch("pick", 256, 0, "x", "t", "y")
 	r.buffer("t").NoInit = true
 	o, _, steps := r.counted()
-	if o.launches(1); len(o.Internalized) != 1 || o.ranOut() || steps > 40e6 {
+	o.launches(1)
+	if len(o.Internalized) != 1 || o.ranOut() || steps > 40e6 {
 		t.Errorf("%d steps, and %+v", steps, o.Report)
 	}
 }
@@ -119,7 +121,8 @@ func TestAKernelWithManyBranchesFuses(t *testing.T) {
 	for kind := range branches {
 		t.Run(kind, func(t *testing.T) {
 			o, _, steps := branched(t, kind, 200).counted()
-			if o.launches(1); len(o.Internalized) != 1 || steps > 100e6 {
+			o.launches(1)
+			if len(o.Internalized) != 1 || steps > 100e6 {
 				t.Errorf("%d steps, and %+v", steps, o.Report)
 			}
 		})

@@ -172,7 +172,8 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 		start, end := time.Now(), progress.Begin(ctx, "compiling (%s)", p.name)
 		state.RenewBudget(g, before.commands)
 		err := p.apply(g, state, verified)
-		if end(); err != nil {
+		end()
+		if err != nil {
 			return Report{}, err
 		}
 		state.RemarkOnBudget(g)
@@ -197,7 +198,8 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 	}
 	report := before.compare(take(g), g.Buffers)
 	report.Internalized = slices.DeleteFunc(report.Internalized, func(b *ir.Buffer) bool { return state.Kept[b] })
-	if report.Remarks, report.Traffic = state.Remarks(), state.Traffic; opts.Require {
+	report.Remarks, report.Traffic = state.Remarks(), state.Traffic
+	if opts.Require {
 		return report, requireFused(g, report)
 	}
 	return report, nil
@@ -243,7 +245,8 @@ func take(g *ir.Graph) census {
 		if _, ok := calls[n.Kernel]; !ok {
 			calls[n.Kernel] = barrierCalls(n.Kernel)
 		}
-		if c.barriers += calls[n.Kernel]; n.Kind == ir.BarrierNode {
+		c.barriers += calls[n.Kernel]
+		if n.Kind == ir.BarrierNode {
 			c.barriers++
 		}
 		if n.Works() {

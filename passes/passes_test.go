@@ -105,7 +105,8 @@ func (r *recorder) run(change func(*Options)) outcome {
 }
 
 func (o outcome) has(count int, text string) outcome {
-	if o.t.Helper(); strings.Count(o.code, text) != count {
+	o.t.Helper()
+	if strings.Count(o.code, text) != count {
 		o.t.Errorf("want %q %d times in\n%s", text, count, o.code)
 	}
 	return o

@@ -37,7 +37,8 @@ func (p *Program) load(binary []byte) bool {
 	if err != nil {
 		return false
 	}
-	if p.handle = handle; p.compile() != nil {
+	p.handle = handle
+	if p.compile() != nil {
 		cl.ReleaseProgram.Release(handle)
 		p.handle = 0
 	}

@@ -101,7 +101,8 @@ func Devices() ([]Device, error) {
 		}, cl.DeviceNotFound)
 		for i := 0; failure == nil && i < len(ids); i++ {
 			var d Device
-			if d, failure = describe(ids[i]); failure == nil {
+			d, failure = describe(ids[i])
+			if failure == nil {
 				devices = append(devices, d)
 			}
 		}

@@ -43,7 +43,8 @@ func (c *Context) buffer(size int64, flags, address uintptr) (*Memory, error) {
 
 // Release frees the memory once the commands that use it have finished. For memory with an Address, they must have.
 func (m *Memory) Release() {
-	if cl.ReleaseMemObject.Release(m.handle); m.Address != 0 {
+	cl.ReleaseMemObject.Release(m.handle)
+	if m.Address != 0 {
 		cl.SVMFree.Result(uintptr(m.context), m.Address)
 	}
 }

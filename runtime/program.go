@@ -72,12 +72,14 @@ func (p *Program) Refused() bool { return p.refused }
 func (p *Program) build(binary []byte) (err error) {
 	defer cl.GuardSignals()()
 	if len(binary) > 0 {
-		if p.refused = !p.load(binary); !p.refused {
+		p.refused = !p.load(binary)
+		if !p.refused {
 			return nil
 		}
 	}
 	source := cl.Text(p.key.source)
-	if p.handle, err = cl.CreateProgramWithSource.Create(uintptr(p.context.handle), 1, uintptr(unsafe.Pointer(&source)), 0); err != nil {
+	p.handle, err = cl.CreateProgramWithSource.Create(uintptr(p.context.handle), 1, uintptr(unsafe.Pointer(&source)), 0)
+	if err != nil {
 		return err
 	}
 	return p.compile()
@@ -105,11 +107,13 @@ func (p *Program) Release() {
 	c := p.context
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if p.holders--; p.holders > 0 {
+	p.holders--
+	if p.holders > 0 {
 		return
 	}
 	// A failure is not kept: an included file may be mended.
-	if c.idle = append(c.idle, p); p.built() != nil || c.closed {
+	c.idle = append(c.idle, p)
+	if p.built() != nil || c.closed {
 		c.evict(len(c.idle) - 1)
 	} else if len(c.idle) > idlePrograms {
 		c.evict(0)
@@ -119,7 +123,8 @@ func (p *Program) Release() {
 // evict releases an idle program. The context is locked.
 func (c *Context) evict(i int) {
 	p := c.idle[i]
-	if delete(c.programs, p.key); p.handle != 0 {
+	delete(c.programs, p.key)
+	if p.handle != 0 {
 		cl.ReleaseProgram.Release(p.handle)
 	}
 	c.idle = slices.Delete(c.idle, i, i+1)

@@ -49,7 +49,8 @@ func compileCommand() *cobra.Command {
 		case "ir":
 			code = x.IR().String()
 		case "dot":
-			if code, err = j.dot(ctx, x); err != nil {
+			code, err = j.dot(ctx, x)
+			if err != nil {
 				return err
 			}
 		}

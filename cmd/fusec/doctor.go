@@ -79,7 +79,8 @@ func doctorCommand() *cobra.Command {
 			var missing []string
 			for _, n := range needs {
 				f := n.examine(c.Context())
-				if findings = append(findings, f); !f.OK && !n.optional {
+				findings = append(findings, f)
+				if !f.OK && !n.optional {
 					missing = append(missing, n.name)
 				}
 				if !asJSON && c.Context().Err() == nil {

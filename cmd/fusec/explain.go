@@ -55,7 +55,8 @@ func (j *job) explain(ctx context.Context, x *fusec.Executable) (*explain.Report
 	if err != nil {
 		return nil, err
 	}
-	if account.Title = j.path; j.file != nil {
+	account.Title = j.path
+	if j.file != nil {
 		warnings := lo.Map(j.file.Warnings, func(r ir.Remark, _ int) explain.Remark { return explain.Remark{Remark: r, Hint: r.Hint} })
 		account.Remarks = slices.Insert(account.Remarks, 0, warnings...)
 	}

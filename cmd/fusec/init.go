@@ -44,7 +44,8 @@ func initCommand() *cobra.Command {
 			}
 			text := graphfile.Schema()
 			if !f.schema {
-				if text, err = f.start(c.Context(), files); err != nil {
+				text, err = f.start(c.Context(), files)
+				if err != nil {
 					return err
 				}
 			}

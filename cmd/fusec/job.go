@@ -93,10 +93,12 @@ func (f *flags) open(c *cobra.Command, path string) (_ *job, err error) {
 	if f.limit >= 0 {
 		j.options = append(j.options, fusec.FuseLimit(f.limit))
 	}
-	if j.load.Set, err = pairs("set", f.set); err != nil {
+	j.load.Set, err = pairs("set", f.set)
+	if err != nil {
 		return nil, err
 	}
-	if j.load.Inputs, err = pairs("in", f.inputs); err != nil {
+	j.load.Inputs, err = pairs("in", f.inputs)
+	if err != nil {
 		return nil, err
 	}
 	if f.json {
@@ -124,7 +126,8 @@ type report struct {
 
 // finalize loads the graph, and finalizes it as the flags say; or else loads the bundle.
 func (j *job) finalize(ctx context.Context) (x *fusec.Executable, r report, err error) {
-	if j.queue, err = j.device.NewQueue(); err != nil {
+	j.queue, err = j.device.NewQueue()
+	if err != nil {
 		return nil, r, err
 	}
 	start := time.Now()
@@ -134,7 +137,8 @@ func (j *job) finalize(ctx context.Context) (x *fusec.Executable, r report, err 
 		if j.tune { // which runs the kernels, on copies of their inputs
 			err = j.file.Initialize(ctx)
 		}
-		if start = time.Now(); err == nil {
+		start = time.Now()
+		if err == nil {
 			x, err = j.finalizeWith(ctx, j.options...)
 		}
 	}

@@ -57,7 +57,8 @@ func TestControlCStopsWhatShowsProgress(t *testing.T) {
 		screen := bufio.NewReader(terminal)
 		for line := ""; !strings.Contains(line, step); {
 			var err error
-			if line, err = screen.ReadString('\r'); err != nil || len(line) > 40 {
+			line, err = screen.ReadString('\r')
+			if err != nil || len(line) > 40 {
 				t.Fatalf("waiting for %q on 40 columns, got %q and %v", step, line, err)
 			}
 		}

@@ -37,7 +37,8 @@ func main() {
 
 	fused := must.Get(graph.Finalize(ctx))
 	must.Launch(fused, 1)
-	if must.Do(must.Get(queue.Submit(fused)).Wait(ctx)); sum != 120 {
+	must.Do(must.Get(queue.Submit(fused)).Wait(ctx))
+	if sum != 120 {
 		must.Do(fmt.Errorf("the sum is %v", sum))
 	}
 	fmt.Println("ok")

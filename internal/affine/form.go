@@ -76,7 +76,8 @@ func (f Form) AddTimes(n int64, g Form) Form {
 		if len(rest) > 0 && rest[0].Atom == t.Atom {
 			have, rest = rest[0].Times, rest[1:]
 		}
-		if t.Times = sum(have, t.Times); t.Times != 0 {
+		t.Times = sum(have, t.Times)
+		if t.Times != 0 {
 			out.Terms = append(out.Terms, t)
 		}
 	}

@@ -61,7 +61,8 @@ func (q *search) try(sys system, c *Cond) omega.Answer {
 	alternatives := sys.pending[0].Parts
 	sys.pending = sys.pending[1:]
 	for _, alternative := range alternatives {
-		if answer = q.try(sys, alternative); answer != omega.No {
+		answer = q.try(sys, alternative)
+		if answer != omega.No {
 			return answer
 		}
 	}

@@ -25,7 +25,8 @@ func (w *Walker) first(x any) bool {
 		w.seen = map[any]int64{}
 	}
 	n, old := w.seen[x]
-	if w.write(n); !old {
+	w.write(n)
+	if !old {
 		w.seen[x] = int64(len(w.seen) + 1)
 	}
 	return !old

@@ -86,7 +86,8 @@ func (t *Table) ite(f, g, h Ref) Ref {
 	if r, ok := t.cache[key]; ok {
 		return r
 	}
-	if t.fuel--; t.fuel < 0 {
+	t.fuel--
+	if t.fuel < 0 {
 		return False
 	}
 	level := max(t.nodes[f].level, t.nodes[g].level, t.nodes[h].level)

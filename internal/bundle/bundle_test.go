@@ -44,7 +44,8 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		first, _ := b.Encode()
-		if b, err = Decode(first); err != nil || !Is(first) {
+		b, err = Decode(first)
+		if err != nil || !Is(first) {
 			t.Fatalf("what was read cannot be read again: %v", err)
 		}
 		if second, _ := b.Encode(); !bytes.Equal(first, second) {

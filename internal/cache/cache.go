@@ -143,7 +143,8 @@ func trim(folder string) {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for i, info := range files {
-		if size += info.Size(); size > folderBytes || i >= folderEntries {
+		size += info.Size()
+		if size > folderBytes || i >= folderEntries {
 			_ = os.Remove(filepath.Join(folder, info.Name()))
 		}
 	}

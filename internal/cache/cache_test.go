@@ -38,7 +38,8 @@ func TestADamagedEntryIsMissing(t *testing.T) {
 			}
 		}
 	}
-	if e.Store("mended"); !e.Load(new(string)) {
+	e.Store("mended")
+	if !e.Load(new(string)) {
 		t.Error("it was not rebuilt")
 	}
 }
@@ -95,7 +96,8 @@ func TestNoCache(t *testing.T) {
 	}
 	for _, dir := range []string{"off", "file"} {
 		t.Setenv("FUSEC_CACHE", dir)
-		if For("key").Store(1); For("key").Load(new(int)) {
+		For("key").Store(1)
+		if For("key").Load(new(int)) {
 			t.Errorf("%s holds an entry", dir)
 		}
 	}

@@ -101,7 +101,8 @@ var Load = sync.OnceValue(func() error {
 		return fmt.Errorf("no OpenCL loader (on Debian and Ubuntu, install ocl-icd-libopencl1 and a driver such as pocl-opencl-icd): %w", err)
 	}
 	for _, f := range functions {
-		if f.address, err = find(f.name); err != nil {
+		f.address, err = find(f.name)
+		if err != nil {
 			return fmt.Errorf("the OpenCL loader is older than 1.2: %w", err)
 		}
 	}

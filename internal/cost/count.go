@@ -23,7 +23,8 @@ func visitTrips(body []*ir.Value, a *access.Analysis, more int64, f func(v *ir.V
 	var visit func([]*ir.Value, float64)
 	visit = func(body []*ir.Value, times float64) {
 		for _, v := range body {
-			if f(v, times); v.Op != ir.OpLoop {
+			f(v, times)
+			if v.Op != ir.OpLoop {
 				continue
 			}
 			trips := float64(unknownTrips)
@@ -48,7 +49,8 @@ func Of(k *ir.Kernel, r ir.Range, a *access.Analysis, target ir.Target) Work {
 		if v.Op == ir.OpLoad {
 			started[v.Mem] += Overlapping(times) * float64(v.Type.Size())
 		}
-		if w.Ops += times * w.Items * Weight(v, target); accesses[v] != nil {
+		w.Ops += times * w.Items * Weight(v, target)
+		if accesses[v] != nil {
 			w.Accesses += times * w.Items * AccessWeight(accesses[v], a, target)
 		}
 	})
@@ -159,7 +161,8 @@ func Weight(v *ir.Value, target ir.Target) float64 {
 	case op == ir.OpBarrier, op == ir.OpCollective:
 		return 16
 	case op.IsDivision():
-		if weight = 30; v.Args[1].Op == ir.OpConst {
+		weight = 30
+		if v.Args[1].Op == ir.OpConst {
 			weight = 4
 		}
 	case op == ir.OpFDiv:

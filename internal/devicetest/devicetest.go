@@ -35,7 +35,8 @@ func Oclgrind(t *testing.T, test string, flags ...string) (output, report string
 	t.Helper()
 	libraries, _ := filepath.Glob("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 	others, _ := filepath.Glob("/usr/lib/*/oclgrind/liboclgrind-rt-icd.so")
-	if libraries = append(libraries, others...); len(libraries) == 0 {
+	libraries = append(libraries, others...)
+	if len(libraries) == 0 {
 		t.Fatal("Oclgrind is not installed; make test installs it")
 	}
 	// The oclgrind command does not reach a loader that is opened at run time, so it is set up as a driver.
@@ -56,7 +57,8 @@ func Oclgrind(t *testing.T, test string, flags ...string) (output, report string
 func UnderOclgrind(t *testing.T, test string, flags ...string) {
 	t.Helper()
 	output, report, err := Oclgrind(t, test, flags...)
-	if t.Log(output); err != nil || report != "" || strings.Contains(output, "no tests to run") {
+	t.Log(output)
+	if err != nil || report != "" || strings.Contains(output, "no tests to run") {
 		t.Fatalf("under Oclgrind: %v\n%s", err, report)
 	}
 }

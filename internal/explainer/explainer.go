@@ -106,7 +106,8 @@ func (r *explainer) groups() {
 	standsFor := map[*ir.Node][]int{} // a node's own group, or the groups before one that does nothing
 	for _, n := range r.Launched.Nodes {
 		after := lo.Uniq(lo.FlatMap(n.After, func(m *ir.Node, _ int) []int { return standsFor[m] }))
-		if slices.Sort(after); n.Kind == ir.EmptyNode || n.Works() && !n.Launches() {
+		slices.Sort(after)
+		if n.Kind == ir.EmptyNode || n.Works() && !n.Launches() {
 			standsFor[n] = after
 			continue
 		}

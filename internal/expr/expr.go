@@ -97,7 +97,8 @@ func (p *parser) binary(level int) number.Number {
 }
 
 func (p *parser) unary() number.Number {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return p.fail(fmt.Errorf("it nests more than %d deep", maxDepth))
 	}
 	defer func() { p.depth-- }()
@@ -197,7 +198,8 @@ func (p *parser) apply(op string, x, y number.Number) number.Number {
 		}
 		z.Exp(x.Int, y.Int, nil)
 	default:
-		if z = x.Int; (x.Int.Cmp(y.Int) > 0) == (op == "min") {
+		z = x.Int
+		if (x.Int.Cmp(y.Int) > 0) == (op == "min") {
 			z = y.Int
 		}
 	}

@@ -35,7 +35,8 @@ func Kernel(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 	for range maxRounds {
 		f := &forwarder{memory: newMemory(k, r, ctx), Rewriter: ssa.NewRewriter(ssa.New()), facts: map[*ir.Memory][]fact{}}
 		f.Visit = f.visit
-		if f.Body(k.Body); !f.changed {
+		f.Body(k.Body)
+		if !f.changed {
 			break
 		}
 		// A forwarded value may be an index or a condition, and settle more.
@@ -219,7 +220,8 @@ func (f *forwarder) recall(facts []fact, q query) *ir.Value {
 // halves answers a query whose bytes were stored in pieces.
 func (f *forwarder) halves(facts []fact, q query) *ir.Value {
 	whole := q.typ
-	if q.typ = ir.Int(whole.Size() / 2); q.typ == ir.Void {
+	q.typ = ir.Int(whole.Size() / 2)
+	if q.typ == ir.Void {
 		return nil
 	}
 	low := f.recall(facts, q)

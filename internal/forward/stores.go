@@ -20,7 +20,8 @@ type merger struct {
 
 func mergeStores(k *ir.Kernel, mem *memory) *ir.Kernel {
 	m := &merger{mem, ssa.NewLogic(), map[*ir.Value]*ir.Value{}, map[*ir.Value]bool{}}
-	if m.scan(k.Body); len(m.gone) == 0 {
+	m.scan(k.Body)
+	if len(m.gone) == 0 {
 		return k
 	}
 	drafts := map[*ir.Value]ir.Value{}
@@ -33,7 +34,8 @@ func mergeStores(k *ir.Kernel, mem *memory) *ir.Kernel {
 			x := v.Args[1]
 			v.Args[1], v.Guard = r.Select(v.Guard, x, r.Part(x.Type, first.Args[1], 0)), r.Or(first.Guard, v.Guard)
 		}
-		if drafts[old] = v; m.gone[old] {
+		drafts[old] = v
+		if m.gone[old] {
 			return nil
 		}
 		return r.Emit(v)

@@ -35,7 +35,8 @@ func Find(g *ir.Graph) map[*ir.Node]Set {
 		for _, m := range n.After {
 			set = set.with(through[m])
 		}
-		if before[n] = set; IsGate(n) {
+		before[n] = set
+		if IsGate(n) {
 			set, count = set.with(Set(append(make([]byte, count/8), 1<<(count%8)))), count+1
 		}
 		through[n] = set

@@ -40,7 +40,8 @@ func Medians(ctx context.Context, q *fusec.Queue, all ...*fusec.Executable) ([]t
 		for i, x := range all {
 			end := progress.Begin(ctx, "timing, round %d of %d", warmUps+round+1, warmUps+rounds)
 			each, err := Batch(ctx, q, x, max(runs[i], 1))
-			if end(); err != nil {
+			end()
+			if err != nil {
 				return nil, err
 			}
 			if round >= 0 {
@@ -84,7 +85,8 @@ func NewCopier(ctx context.Context, d *fusec.Device, q *fusec.Queue) (Copier, er
 	scramble, _ := program.Kernel("scramble")
 	var ends [2]fusec.Ptr[[4]uint32]
 	for i := range ends {
-		if ends[i], err = fusec.Alloc[[4]uint32](d, count); err != nil {
+		ends[i], err = fusec.Alloc[[4]uint32](d, count)
+		if err != nil {
 			return Copier{}, err
 		}
 	}

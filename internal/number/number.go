@@ -97,7 +97,8 @@ func (n Number) Put(data []byte, scalar string) error {
 	size := t.LaneSize()
 	if t.IsFloat() {
 		x := n.Float64()
-		if PutFloat(data[:size], x); math.IsInf(Get(data, scalar).Float, 0) && !math.IsInf(x, 0) {
+		PutFloat(data[:size], x)
+		if math.IsInf(Get(data, scalar).Float, 0) && !math.IsInf(x, 0) {
 			return fmt.Errorf("%v does not fit in a %s", n, scalar)
 		}
 		return nil
@@ -110,7 +111,8 @@ func (n Number) Put(data []byte, scalar string) error {
 	if whole.Sign() < 0 {
 		bits = uint64(whole.Int64())
 	}
-	if PutBits(data[:size], bits); Get(data, scalar).Int.Cmp(whole) != 0 {
+	PutBits(data[:size], bits)
+	if Get(data, scalar).Int.Cmp(whole) != 0 {
 		return fmt.Errorf("%v does not fit in the type %s", n, scalar)
 	}
 	return nil
@@ -130,7 +132,8 @@ func PutFloat(data []byte, x float64) {
 		// Rounding to an odd float first keeps the second rounding from seeing a tie that x is not.
 		bits := math.Float32bits(narrow)
 		if inexact := float64(narrow) != x && !math.IsNaN(x); inexact && bits&1 == 0 {
-			if bits++; math.Abs(float64(narrow)) > math.Abs(x) {
+			bits++
+			if math.Abs(float64(narrow)) > math.Abs(x) {
 				bits -= 2
 			}
 		}
@@ -156,7 +159,8 @@ func GetFloat(data []byte) float64 {
 // Get returns the scalar at the start of data.
 func Get(data []byte, scalar string) Number {
 	t := Type{scalar, 1}
-	if data = data[:t.LaneSize()]; t.IsFloat() {
+	data = data[:t.LaneSize()]
+	if t.IsFloat() {
 		return Number{Float: GetFloat(data)}
 	}
 	var word [8]byte

@@ -113,7 +113,8 @@ func (s *solver) sum(a, x, b, y int64) int64 {
 // that factor, 0 if there are no coefficients, and whether it divided the constant too.
 func reduce(r Row) (factor int64, exact bool) {
 	for _, c := range r[1:] {
-		if factor = GCD(factor, c); factor == 1 {
+		factor = GCD(factor, c)
+		if factor == 1 {
 			return 1, true
 		}
 	}
@@ -134,7 +135,8 @@ func (s *solver) solve(zero, positive []Row) Answer {
 		if !s.substitute(zero, positive) {
 			return No
 		}
-		if zero, positive, ok = s.tighten(positive); !ok {
+		zero, positive, ok = s.tighten(positive)
+		if !ok {
 			return No
 		}
 		if len(zero) > 0 {
@@ -318,7 +320,8 @@ func (s *solver) cases(rows, planes []Row) Answer {
 		if s.spent() {
 			return Maybe
 		}
-		if answer = max(answer, s.solve([]Row{plane}, s.copy(rows))); answer == Yes {
+		answer = max(answer, s.solve([]Row{plane}, s.copy(rows)))
+		if answer == Yes {
 			break
 		}
 	}

@@ -47,7 +47,8 @@ func TestAgainstEnumeration(t *testing.T) {
 			}
 		}
 		got := Solve(zero, positive)
-		if counts[got]++; got != want && got != Maybe {
+		counts[got]++
+		if got != want && got != Maybe {
 			t.Fatalf("Solve(%v, %v) = %d, want %d", zero, positive, got, want)
 		}
 	}

@@ -93,7 +93,8 @@ func (o *Options) FindBeside(path, source string) {
 
 // AddHeaders writes files to a new temporary folder, and searches that first. The caller removes it.
 func (o *Options) AddHeaders(files map[string]string) (dir string, err error) {
-	if dir, err = os.MkdirTemp("", "fusec"); err != nil {
+	dir, err = os.MkdirTemp("", "fusec")
+	if err != nil {
 		return "", err
 	}
 	for name, text := range files {
@@ -182,7 +183,8 @@ func (o Options) Driver() string {
 		words = append(words, "-cl-std="+o.Std)
 	}
 	for _, dir := range o.Includes {
-		if dir = asPath(dir); strings.Contains(dir, `"`) {
+		dir = asPath(dir)
+		if strings.Contains(dir, `"`) {
 			continue // no link could be made, and what follows the quote would be read as options
 		} else if strings.ContainsAny(dir, " \t") {
 			dir = `"` + dir + `"`

@@ -33,7 +33,8 @@ func (c *Context) findUses(n *ir.Node) []Use {
 		if b == nil {
 			return
 		}
-		if bytes = bytes.Meet(affine.Interval{Hi: b.Size - 1}); read {
+		bytes = bytes.Meet(affine.Interval{Hi: b.Size - 1})
+		if read {
 			reads = append(reads, Use{b, bytes, false})
 		}
 		if write {

@@ -62,7 +62,8 @@ func Begin(ctx context.Context, format string, args ...any) (end func()) {
 	d.change(func() { d.steps = append(d.steps, s) })
 	return func() {
 		d.change(func() {
-			if d.steps = slices.DeleteFunc(d.steps, func(t *string) bool { return t == s }); len(d.steps) == 0 {
+			d.steps = slices.DeleteFunc(d.steps, func(t *string) bool { return t == s })
+			if len(d.steps) == 0 {
 				d.erase()
 			}
 		})

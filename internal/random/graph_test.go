@@ -64,12 +64,14 @@ func (g *graph) newBuffer(scalar string) *buffer {
 	random := rand.New(rand.NewPCG(uint64(len(g.buffers)), 1))
 	b.first = make([]byte, 2*g.windowSize()*int(t.Size()))
 	for lane := range slices.Chunk(b.first, int(t.Size())) {
-		if number.PutBits(lane, random.Uint64N(100)); t.IsFloat() {
+		number.PutBits(lane, random.Uint64N(100))
+		if t.IsFloat() {
 			number.PutFloat(lane, random.Float64())
 		}
 	}
 	opts := []fusec.AllocOption{fusec.Named(b.name)}
-	if g.buffers = append(g.buffers, b); b.internal && scalar == "float" && g.chance(4, "by a node") {
+	g.buffers = append(g.buffers, b)
+	if b.internal && scalar == "float" && g.chance(4, "by a node") {
 		memory, allocate := fusec.AllocNode[float32](g.library.device, 2*g.windowSize(), opts...)
 		g.t.Log("allocate and fill ", b.name)
 		g.enqueue(allocate)
@@ -126,14 +128,16 @@ func (g *graph) extent(k kernel) (r fusec.Range, count, size int) {
 	}
 	switch h, local := g.n/g.w, among(g, "local", 0, g.g, g.g, 64); k.shape {
 	case line, offsetLine:
-		if r = fusec.Items(roundUp(count, max(local, 1))); local > 0 {
+		r = fusec.Items(roundUp(count, max(local, 1)))
+		if local > 0 {
 			r = r.In(local)
 		}
 		if k.shape == offsetLine {
 			r.Offset = []int{among(g, "origin", 1, g.g, 7)}
 		}
 	case plane:
-		if r = fusec.Items(g.w, h); local > 0 {
+		r = fusec.Items(g.w, h)
+		if local > 0 {
 			r = fusec.Items(roundUp(g.w, 8), roundUp(h, 4)).In(8, 4)
 		}
 	case cube:
@@ -223,7 +227,8 @@ func (g *graph) hostTask() fusec.Command {
 // enqueue records a command. On a queue that is out of order, a barrier follows it.
 func (g *graph) enqueue(c fusec.Command) {
 	_, err := g.queue.Enqueue(c)
-	if g.must(err); g.outOfOrder {
+	g.must(err)
+	if g.outOfOrder {
 		_, err = g.queue.Enqueue(fusec.Barrier())
 		g.must(err)
 	}
@@ -252,7 +257,8 @@ func (g *graph) record() *fusec.Graph {
 	}
 	g.t.Logf("n=%d w=%d", g.n, g.w)
 	var opts []fusec.QueueOption
-	if g.outOfOrder = g.chance(4, "out of order"); g.outOfOrder {
+	g.outOfOrder = g.chance(4, "out of order")
+	if g.outOfOrder {
 		opts = append(opts, fusec.OutOfOrder())
 	}
 	q, err := g.library.device.NewQueue(opts...)

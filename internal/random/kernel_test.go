@@ -159,12 +159,14 @@ func (w *writer) elementwise(leave string) string {
 		return fmt.Sprintf("%s x += %s; %s", read(from), w.load(2, to), w.store(to, "x"))
 	case 4, 5: // several elements for each i
 		slot, loop := w.pick("k * n + i", "i * 3 + k", "i * 4 + k"), w.pick("", "\n#pragma unroll 1\n")+"for (int k = 0; k < 3; k++)"
-		if w.inPlace = false; w.IntN(2) == 0 {
+		w.inPlace = false
+		if w.IntN(2) == 0 {
 			return fmt.Sprintf("%s %s %s", read(from), loop, w.store(slot, "x + k"))
 		}
 		return fmt.Sprintf("float sum = 0; %s { %s sum += x; } %s", loop, read(slot), w.store(to, "sum"))
 	case 6:
-		if w.inPlace = false; w.types[2] == "int" {
+		w.inPlace = false
+		if w.types[2] == "int" {
 			return fmt.Sprintf("%s atomic_add(out + %s, (int)tame(x));", read(from), w.pick("i % 8", "i", "convert_uint_sat(y * 9) % n"))
 		} else if w.types[0] == "float" && w.types[2] == "float" {
 			return "vstore4(clamp(vload4(i, a).wzyx * alpha + 1, -9.0f, 9.0f), i, out);"
@@ -247,7 +249,8 @@ func (w *writer) grouped() string {
 func newKernel(random *rand.Rand, name string, patterns []pattern) kernel {
 	w := &writer{Rand: random, kernel: kernel{name: name}, patterns: patterns}
 	for i := range w.types {
-		if w.types[i] = "float"; w.IntN(5) == 0 {
+		w.types[i] = "float"
+		if w.IntN(5) == 0 {
 			w.types[i] = w.pick("int", "int", "uchar", "half", "double")
 		}
 	}

@@ -155,7 +155,8 @@ func (g *graph) check(total *tally) {
 		g.t.Fatal("a race-free graph got a warning: ", report.Remarks[i].Message)
 	}
 	total.graphs, total.commands, total.launches = total.graphs+1, total.commands+report.Commands, total.launches+report.Launches
-	if total.internalized += len(report.Internalized); report.Launches < report.Commands {
+	total.internalized += len(report.Internalized)
+	if report.Launches < report.Commands {
 		total.fused++
 	}
 	for _, pass := range lo.Uniq(changedBy) {

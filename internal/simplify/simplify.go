@@ -18,7 +18,8 @@ func Variables(k *ir.Kernel) *ir.Kernel {
 	for changed := false; ; changed = true {
 		resolved, didResolve := resolve(k)
 		promoted, didPromote := promote(resolved)
-		if k = promoted; didResolve || didPromote {
+		k = promoted
+		if didResolve || didPromote {
 			continue
 		}
 		unread := unreadArrays(k)
@@ -109,7 +110,8 @@ func (f *folder) comparison(v *ir.Value) *ir.Value {
 		return f.Bool(c == affine.True)
 	}
 	if !f.Visible(f.conditions[c]) {
-		if f.conditions[c] = materializeCondition(f.Builder, c); f.conditions[c] == nil {
+		f.conditions[c] = materializeCondition(f.Builder, c)
+		if f.conditions[c] == nil {
 			f.conditions[c] = f.Copy(v)
 		}
 		f.conditions[f.analysis.Space.Not(c)] = f.Not(f.conditions[c])

@@ -28,7 +28,8 @@ func UngroupedIDs(b *Builder, global [3]*ir.Value, local [3]int64) IDs {
 func Unflatten(b *Builder, index *ir.Value, box [3]int64) [3]*ir.Value {
 	point := [3]*ir.Value{b.Index(0), b.Index(0), b.Index(0)}
 	for d, rest := 0, box[0]*box[1]*box[2]; d < 3 && rest > 1; d++ {
-		if rest /= box[d]; rest == 1 {
+		rest /= box[d]
+		if rest == 1 {
 			point[d] = index
 		} else {
 			point[d], index = b.With(ir.OpRemU, index, box[d]), b.With(ir.OpDivU, index, box[d])

@@ -99,7 +99,8 @@ func (r *Rewriter) Copy(old *ir.Value) *ir.Value {
 // Move adds old, an access or an address, as one into another memory, farther on by some bytes.
 func (r *Rewriter) Move(old *ir.Value, m *ir.Memory, by *ir.Value) *ir.Value {
 	v := r.Draft(old)
-	if v.Mem = m; v.Op == ir.OpAddr {
+	v.Mem = m
+	if v.Op == ir.OpAddr {
 		return r.Binary(ir.OpAdd, r.Emit(v), by)
 	}
 	v.Args[0] = r.Binary(ir.OpAdd, v.Args[0], by)
@@ -165,14 +166,16 @@ func (r *Rewriter) Unroll(loop *ir.Value, count int64) {
 			case copies == nil:
 				r.mapped[v] = r.mapped[v.Args[0]]
 			default:
-				if r.mapped[v] = copies[len(copies)-1].values[v.Args[1]]; r.mapped[v] == nil {
+				r.mapped[v] = copies[len(copies)-1].values[v.Args[1]]
+				if r.mapped[v] == nil {
 					r.mapped[v] = r.mapped[v.Args[1]] // defined before the loop
 				}
 			}
 			it.values[v] = r.mapped[v]
 		}
 		copies = append(copies, it)
-		if reached = r.And(reached, r.mapped[loop.Args[0]]); r.Never(reached) {
+		reached = r.And(reached, r.mapped[loop.Args[0]])
+		if r.Never(reached) {
 			break
 		}
 	}

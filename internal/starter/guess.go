@@ -203,7 +203,8 @@ func (a *argument) guessValue(n int) any {
 	} else if ok && t.LaneSize() > 1 && sizeName.MatchString(a.Name) {
 		text, value = "n", n
 	}
-	if a.text = text; len(a.Fields) > 1 {
+	a.text = text
+	if len(a.Fields) > 1 {
 		a.text = "[" + strings.Repeat(text+", ", len(a.Fields)-1) + text + "]"
 	}
 	return slices.Repeat([]int{value}, len(a.Fields))

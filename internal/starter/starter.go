@@ -148,7 +148,8 @@ func (w *writer) pointer(a argument) string {
 	if !shared {
 		taken := append(lo.Map(w.buffers, func(b *buffer, _ int) string { return b.name }), "n")
 		b = &buffer{name: fresh(a.Name, taken), typ: a.Type, times: 1, margin: a.margin, random: known && t.IsFloat() && a.read}
-		if w.buffers = append(w.buffers, b); !known {
+		w.buffers = append(w.buffers, b)
+		if !known {
 			b.typ, b.times, b.note = "uchar", a.elementSize(), "  # the bytes of "+a.Type
 		}
 	}

@@ -88,7 +88,8 @@ func (a *Analysis) Step(f affine.Form) (step int64, known bool) {
 			each, ok = a.Step(atom.Of)
 			each /= atom.Divisor
 		case affine.Choice:
-			if each, ok = a.Step(atom.Of); ok && each == 0 {
+			each, ok = a.Step(atom.Of)
+			if ok && each == 0 {
 				each, ok = a.Step(atom.Else)
 			}
 		default:
@@ -282,7 +283,8 @@ func (p pair) scope(x, y *Analysis) Scope {
 	if x.extent.GroupSize() > 0 && y.extent.GroupSize() > 0 {
 		unsure := answer == omega.Maybe
 		// Told that the groups are one, the solver no longer has a long row's length to eliminate.
-		if answer = p.differ(x.Group, y.Group); answer == omega.No && unsure &&
+		answer = p.differ(x.Group, y.Group)
+		if answer == omega.No && unsure &&
 			p.possible(p.space.And(p.same(x.Group, y.Group), p.space.Not(p.same(x.Global, y.Global)))) == omega.No {
 			return Item
 		}

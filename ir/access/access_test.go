@@ -167,12 +167,14 @@ func TestAgainstEnumeration(t *testing.T) {
 		for _, x := range all {
 			outside := false
 			for at := range touched[x.Value] {
-				if outside = outside || at < 0 || at >= memory.Size; x.Bytes.Finite() && (at < x.Bytes.Lo || at > x.Bytes.Hi) {
+				outside = outside || at < 0 || at >= memory.Size
+				if x.Bytes.Finite() && (at < x.Bytes.Lo || at > x.Bytes.Hi) {
 					t.Fatalf("seed %d: byte %d is outside %v\n%s", seed, at, x.Bytes, k)
 				}
 			}
 			if x.Outside(memory.Size) {
-				if found["outside"]++; !outside {
+				found["outside"]++
+				if !outside {
 					t.Fatalf("seed %d: wrongly said to be out of bounds\n%s", seed, k)
 				}
 			}
@@ -181,7 +183,8 @@ func TestAgainstEnumeration(t *testing.T) {
 				if got < want || got == access.Across && want != got || access.Exceeds(x, y, access.Item) && want <= access.Item {
 					t.Fatalf("seed %d: over %v, scope %d, want %d\n%s", seed, r, got, want, k)
 				}
-				if pairs++; got == want {
+				pairs++
+				if got == want {
 					exact++
 				}
 				if x != y && len(touched[x.Value]) > 0 && access.Covered(x, []*access.Access{y}) {
@@ -195,7 +198,8 @@ func TestAgainstEnumeration(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d of %d scopes exact; %v", exact, pairs, found); exact*100 < pairs*85 || found["outside"] < 40 || found["covered"] < 40 {
+	t.Logf("%d of %d scopes exact; %v", exact, pairs, found)
+	if exact*100 < pairs*85 || found["outside"] < 40 || found["covered"] < 40 {
 		t.Error("the analysis is sound, but proves too little")
 	}
 }

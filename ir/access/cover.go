@@ -62,7 +62,8 @@ func (x *Access) Invert(at affine.Form, variables []*affine.Atom) (map[*affine.A
 	for _, v := range variables {
 		// Start from the end of its range at which the variable gives the lowest offset.
 		ranges[v] = x.When.Narrow(v)
-		if with[v] = affine.Number(ranges[v].Lo); x.Offset.Coefficient(v) < 0 {
+		with[v] = affine.Number(ranges[v].Lo)
+		if x.Offset.Coefficient(v) < 0 {
 			with[v] = affine.Number(ranges[v].Hi)
 		}
 	}

@@ -191,7 +191,8 @@ func simulate(loop *ir.Value, limit int64) (int64, bool) {
 			case v.Op.Pure() && len(v.Args) > 0:
 				x, xOK := valueIn(now, v.Args[0])
 				y, yOK := valueIn(now, v.Args[len(v.Args)-1])
-				if ok = v.Op == ir.OpAnd && (xOK && x == 0 || yOK && y == 0); !ok && xOK && yOK {
+				ok = v.Op == ir.OpAnd && (xOK && x == 0 || yOK && y == 0)
+				if !ok && xOK && yOK {
 					n, ok = ssa.Eval(v, x, y)
 				}
 			}

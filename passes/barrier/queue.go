@@ -30,7 +30,8 @@ func Queue(g *ir.Graph, ctx *pass.Context) error {
 	live := map[*ir.Buffer]*history{}
 	unseen := &ir.Buffer{} // stands for printed output, and memory that is not the graph's
 	for _, n := range g.Nodes {
-		if n.After = kept[n]; fence != nil && n.Kind != ir.SignalNode && gates[fence].Within(gates[n]) {
+		n.After = kept[n]
+		if fence != nil && n.Kind != ir.SignalNode && gates[fence].Within(gates[n]) {
 			n.After = append(n.After, fence)
 		}
 		if n.Kind == ir.FenceNode {
@@ -64,13 +65,15 @@ func keptEdges(g *ir.Graph) map[*ir.Node][]*ir.Node {
 			}
 		}
 		nearest[n] = lo.Uniq(nearest[n])
-		if kept[n] = slices.Clone(nearest[n]); !gating.IsGate(n) && n.Kind != ir.SignalNode {
+		kept[n] = slices.Clone(nearest[n])
+		if !gating.IsGate(n) && n.Kind != ir.SignalNode {
 			continue
 		}
 		seen := map[*ir.Node]bool{}
 		for work := slices.Clone(n.After); len(work) > 0; work = work[1:] {
 			if m := work[0]; !seen[m] && !gating.IsGate(m) {
-				if seen[m], work = true, append(work, m.After...); !dropped(m) {
+				seen[m], work = true, append(work, m.After...)
+				if !dropped(m) {
 					kept[n] = append(kept[n], m)
 				}
 			}
@@ -130,7 +133,8 @@ func (h *history) add(u use) {
 				common := e.Bytes.Meet(own)
 				replaces := e.gates == u.gates && (crowded || near && common.Lo <= common.Hi || e.Bytes.Within(u.Bytes))
 				if replaces { // so it must follow that, even if they do not conflict
-					if u.Bytes = u.Bytes.Join(e.Bytes); e.node != u.node {
+					u.Bytes = u.Bytes.Join(e.Bytes)
+					if e.node != u.node {
 						u.node.After = append(u.node.After, e.node)
 					}
 				}

@@ -23,7 +23,8 @@ func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
 	a.item = a.ID(ir.OpGlobalID, 0)
 	items, group := int64(0), int64(1)
 	if target.GPU {
-		if group = cost.TileGroup; t.transposes { // a whole block
+		group = cost.TileGroup
+		if t.transposes { // a whole block
 			group = cost.SquareSide * cost.SquareSide
 		}
 		group = min(group, target.MaxGroup, target.MaxLocal[0])

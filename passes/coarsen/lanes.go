@@ -48,7 +48,8 @@ func widened(k *ir.Kernel, r ir.Range, count int64, ctx *pass.Context) (_ *ir.Ke
 	if padded := looppad.PadAll(k, ctx.Analyze(k, r), func(loop *ir.Value) bool { return varying[loop] }); padded != k {
 		k, varying = padded, alongRows(padded)
 	}
-	if whole = r; count < 2 || !interleaves(k, varying) {
+	whole = r
+	if count < 2 || !interleaves(k, varying) {
 		return nil, r, false
 	}
 	whole.Global[0], whole.Local[0] = r.Global[0]/count, r.Local[0]/count

@@ -21,7 +21,8 @@ func remap(k *ir.Kernel, r ir.Range, ids func(b *ssa.Builder, now [3]*ir.Value) 
 // ungroup drops a local size that the kernel no longer needs.
 func ungroup(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 	local := r.Local
-	if r.Local = [3]int64{}; local == r.Local {
+	r.Local = [3]int64{}
+	if local == r.Local {
 		return k, r
 	}
 	return remap(k, r, func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs { return ssa.UngroupedIDs(b, now, local) }), r

@@ -146,7 +146,8 @@ func (t tiling) sample(rows int64, target ir.Target) (s sample) {
 func (t tiling) bestHeight(untiled cost.Work, ctx *pass.Context) (best float64, rows int64) {
 	low, high := t.sample(2, ctx.Target), t.sample(4, ctx.Target)
 	limit, most, cells := float64(cost.CPUTileCode), min(cmp.Or(ctx.Choice.Rows, tallest), t.inside.size[1]), float64(box{size: t.size}.cells())
-	if best = math.Inf(1); ctx.Target.GPU {
+	best = math.Inf(1)
+	if ctx.Target.GPU {
 		limit = cost.GPUTileCode
 	}
 	if t.transposes && ctx.Choice.Rows == 0 { // square, for wide accesses both ways

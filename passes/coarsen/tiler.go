@@ -41,7 +41,8 @@ func newTiler(k *ir.Kernel, r ir.Range, ctx *pass.Context) *tiler {
 		if v == nil || t.needed[v] {
 			return
 		}
-		if t.needed[v] = true; v.Type.IsInt() && v.Op.Pure() && v.Op != ir.OpConst && materializable(scratch, t.analysis.Form(v)) {
+		t.needed[v] = true
+		if v.Type.IsInt() && v.Op.Pure() && v.Op != ir.OpConst && materializable(scratch, t.analysis.Form(v)) {
 			t.forms[v] = t.analysis.Form(v)
 			return
 		}
@@ -128,7 +129,8 @@ func (c *cell) visit(v *ir.Value) *ir.Value {
 	// The aligned block around an element is in the buffer if that ends on such a block, and nothing writes it.
 	form = c.there.Form(form)
 	width := form.Stride() | v.Mem.Align | v.Mem.Size | cost.WidestAccess
-	if width &= -width; form.IsConst() || width <= v.Type.Size() || form.Const%v.Type.Size() != 0 {
+	width &= -width
+	if form.IsConst() || width <= v.Type.Size() || form.Const%v.Type.Size() != 0 {
 		return c.load(key)
 	}
 	within := form.Const - omega.Floor(form.Const, width)*width

@@ -35,7 +35,8 @@ type widener struct {
 
 func widen(k *ir.Kernel, a *access.Analysis) *ir.Kernel {
 	w := &widener{a, map[*ir.Value]*vector{}}
-	if w.scan(k.Body); len(w.vectors) == 0 {
+	w.scan(k.Body)
+	if len(w.vectors) == 0 {
 		return k
 	}
 	loaded := map[*vector][]*ir.Value{}
@@ -60,7 +61,8 @@ func (vec *vector) emit(r *ssa.Rewriter) []*ir.Value {
 	v := r.Draft(vec.place.Value)
 	back, _ := access.Distance(vec.place, vec.lanes[0])
 	t := vec.place.Accessed().Vector(len(vec.lanes))
-	if v.Args[0] = r.With(ir.OpAdd, v.Args[0], back); v.Op == ir.OpLoad {
+	v.Args[0] = r.With(ir.OpAdd, v.Args[0], back)
+	if v.Op == ir.OpLoad {
 		v.Type = t
 		return r.Lanes(r.Emit(v))
 	}
@@ -127,7 +129,8 @@ func (w *widener) cut(b batch) {
 		vec := &vector{lanes: sorted[:count]}
 		for _, x := range b {
 			if slices.Contains(vec.lanes, x) && count > 1 {
-				if w.vectors[x.Value] = vec; vec.place == nil || x.Writes() {
+				w.vectors[x.Value] = vec
+				if vec.place == nil || x.Writes() {
 					vec.place = x
 				}
 			}

@@ -38,7 +38,8 @@ func (f *fuser) needsOf(n *ir.Node) needs {
 		if a.Buffer == nil {
 			continue
 		}
-		if c.users[a.Buffer] = 1; f.needsPointer(a.Buffer, 1) {
+		c.users[a.Buffer] = 1
+		if f.needsPointer(a.Buffer, 1) {
 			c.pointers++
 		}
 	}

@@ -100,7 +100,8 @@ func (r *placer) deal(own ir.Range, f fold, body func()) {
 	team := r.With(ir.OpDivU, item, f.team)
 	r.Count(r.Below(team, f.teams), r.With(ir.OpRemU, item, f.team), r.Index(f.team), r.Index(row), func(column, guard *ir.Value) {
 		r.Guard = guard
-		if r.unflatten(r.Binary(ir.OpAdd, r.With(ir.OpMul, team, row), column), own); row == own.Global[0] {
+		r.unflatten(r.Binary(ir.OpAdd, r.With(ir.OpMul, team, row), column), own)
+		if row == own.Global[0] {
 			rows := ssa.Unflatten(r.Builder, team, [3]int64{own.Global[1], own.Global[2], 1})
 			r.Guard, r.ids.Global = r.And(guard, r.Below(team, own.Items()/row)), [3]*ir.Value{column, rows[0], rows[1]}
 		} else if row*f.teams == own.Items() {

@@ -172,7 +172,8 @@ func (f *fuser) absorb(large, small *group) {
 	f.absorbNeeds(&large.needs, &small.needs)
 	large.load.absorb(small.load)
 	large.repeats = large.repeats && small.repeats
-	if large.members = append(large.members, small.members...); small.hasMath {
+	large.members = append(large.members, small.members...)
+	if small.hasMath {
 		large.math, large.hasMath = small.math, true
 	}
 }
@@ -208,7 +209,8 @@ const laterCopies = 8
 func (f *fuser) share(large, small *group, pays func(layout) *remark.Reason) (no *remark.Reason) {
 	geometries := lo.Union(large.geometries, small.geometries)
 	list, names := layouts(geometries, f.Target), [2]string{large.first().Kernel.Name, small.first().Kernel.Name}
-	if f.failures[names]++; !f.Always && f.failures[names] > patience && f.failures[names]%patience != 0 {
+	f.failures[names]++
+	if !f.Always && f.failures[names] > patience && f.failures[names]%patience != 0 {
 		list = list[:min(len(list), 1)]
 	}
 	start, copied := f.Budget.Used, copies(large, small) || copies(small, large)
@@ -234,7 +236,8 @@ func (f *fuser) share(large, small *group, pays func(layout) *remark.Reason) (no
 			why = f.fitsLayout(l, max(p.local, q.local), large.needs.private+small.needs.private)
 		}
 		why = cmp.Or(why, loses)
-		if no = cmp.Or(no, why); why == nil {
+		no = cmp.Or(no, why)
+		if why == nil {
 			delete(f.failures, names)
 			if further && f.Budget.Used > start {
 				f.Budget.Count(laterCopies * (large.needs.code + small.needs.code))

@@ -126,7 +126,8 @@ func byDimension(all []geometry, local [3]int64, aligned bool) (layout, bool) {
 	}
 	items := 1.0
 	for d, size := range l.extent.Global {
-		if items *= float64(size); size > 1 {
+		items *= float64(size)
+		if size > 1 {
 			l.extent.Dims = d + 1
 		}
 	}

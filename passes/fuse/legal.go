@@ -47,7 +47,8 @@ func (p *footprint) add(t touch) {
 	if p.shapes[key] {
 		return
 	}
-	if p.shapes[key] = true; p.touches[t.Mem] == nil {
+	p.shapes[key] = true
+	if p.touches[t.Mem] == nil {
 		p.memories, p.touches[t.Mem] = append(p.memories, t.Mem), new([2][]touch)
 	}
 	list := &p.touches[t.Mem][0]
@@ -112,7 +113,8 @@ func (f *fuser) footprint(g *group, l layout) (*footprint, *remark.Reason) {
 				known.footprint = p
 				break
 			}
-			if p.barriers, known.refusal = f.compare(known.footprint, p, l); known.refusal != nil {
+			p.barriers, known.refusal = f.compare(known.footprint, p, l)
+			if known.refusal != nil {
 				break
 			}
 			known.footprint.absorb(p)
@@ -126,7 +128,8 @@ func (f *fuser) footprint(g *group, l layout) (*footprint, *remark.Reason) {
 func (f *fuser) compare(p, q *footprint, l layout) (barrier bool, _ *remark.Reason) {
 	for x, y := range conflicts(p, q) {
 		scope := f.scope(x, y, l)
-		if barrier = barrier || scope == access.Group; scope <= access.Group {
+		barrier = barrier || scope == access.Group
+		if scope <= access.Group {
 			continue
 		}
 		if y.member.index < x.member.index {

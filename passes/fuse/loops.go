@@ -102,7 +102,8 @@ func (f *loopFuser) joins(r, next *run) bool {
 	}
 	for _, x := range r.accesses {
 		for _, y := range next.accesses {
-			if shared = shared || x.Mem == y.Mem; x.Mem == y.Mem && (x.Writes() || y.Writes()) && access.Overtakes(x.Access, x.loop, y.Access, loop) {
+			shared = shared || x.Mem == y.Mem
+			if x.Mem == y.Mem && (x.Writes() || y.Writes()) && access.Overtakes(x.Access, x.loop, y.Access, loop) {
 				return false
 			}
 		}

@@ -52,7 +52,8 @@ func CheckPromises(g *ir.Graph, ctx *pass.Context) error {
 		}
 		m := f.member(n, i)
 		l := layout{extent: m.recorded}
-		if l.extent.Offset = [3]int64{}; earlier[m.recorded] == nil {
+		l.extent.Offset = [3]int64{}
+		if earlier[m.recorded] == nil {
 			earlier[m.recorded] = newFootprint()
 		}
 		p := f.footprintOf(m, l)

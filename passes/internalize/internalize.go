@@ -99,7 +99,8 @@ func relocateAll(g *ir.Graph, ctx *pass.Context, report bool) (moved bool) {
 			continue
 		}
 		no, obstacle := relocate(b, nodes, ctx)
-		if moved = moved || no == nil; no != nil && report {
+		moved = moved || no == nil
+		if no != nil && report {
 			ctx.Kept[b] = true
 			ctx.Remark(no, obstacle)
 		}
@@ -126,7 +127,8 @@ func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) (*remark.Reason
 			return remark.KeptContents.With(b, remark.At(n, x.Value)), n
 		}
 		var no *remark.Reason
-		if promotions[n.Kernel], no = findPromotion(n, m, accesses, ctx); no != nil {
+		promotions[n.Kernel], no = findPromotion(n, m, accesses, ctx)
+		if no != nil {
 			return no, n
 		}
 	}
@@ -148,7 +150,8 @@ func uncovered(k *ir.Kernel, accesses []*access.Access) *access.Access {
 				continue
 			}
 			x := accesses[0]
-			if accesses = accesses[1:]; !x.Reads() {
+			accesses = accesses[1:]
+			if !x.Reads() {
 				stores = append(stores, x)
 			} else if !access.Covered(x, stores[:finished]) {
 				return x

@@ -43,7 +43,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		for i := range own {
 			own[i].Slot = max(own[i].Slot, 0)
 		}
-		if n.Kernel, n.Range, n.Args = ready.Kernel, ready.Range, own; len(n.Kernel.Params) > len(own) {
+		n.Kernel, n.Range, n.Args = ready.Kernel, ready.Range, own
+		if len(n.Kernel.Params) > len(own) {
 			n.Args = append(n.Args, ir.Arg{Bytes: make([]byte, 4)}) // the zero that hides operands
 		}
 	}

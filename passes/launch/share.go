@@ -96,7 +96,8 @@ func (v *variant) outline() string {
 		put(int64(x.Op), int64(x.Type), x.Int, numbers[x.Mem], numbers[x.Guard], int64(ssa.Size(x.Body)), int64(len(x.Args)))
 		text = fmt.Appendf(text, "%t%q", x.Volatile, x.Name)
 		for i, a := range x.Args {
-			if put(int64(a.Type), numbers[a]); a.Op == ir.OpConst && !open[use{x, i}] {
+			put(int64(a.Type), numbers[a])
+			if a.Op == ir.OpConst && !open[use{x, i}] {
 				put(1, a.Int)
 			} else {
 				put(0)
@@ -139,7 +140,8 @@ func unite(family []*variant, target ir.Target) {
 	}
 	use, start := 0, params
 	uses(k, func(user *ir.Value, i int) {
-		if use++; paramOf[use-1] < 0 {
+		use++
+		if paramOf[use-1] < 0 {
 			return
 		}
 		c, value := user.Args[i], params[paramOf[use-1]]

@@ -45,7 +45,8 @@ func (in *inliner) inline(consumer *ir.Kernel, extent ir.Range) *ir.Kernel {
 	in.Rewriter, in.analysis = ssa.NewRewriter(ssa.New()), in.Analyze(consumer, extent)
 	in.copies, in.atoms, in.room = map[place]*ssa.Rewriter{}, map[*affine.Atom][]*ir.Value{}, 4*cost.RecomputedCode
 	in.Visit = in.visit
-	if in.Body(consumer.Body); in.room < 0 {
+	in.Body(consumer.Body)
+	if in.room < 0 {
 		return nil
 	}
 	return simplify.Kernel(ssa.WithBody(consumer, in.Finish()), extent)
@@ -112,7 +113,8 @@ func (in *inliner) load(v *ir.Value) *ir.Value {
 		result = in.Emit(rest)
 	}
 	for i, value := range values {
-		if value = in.Part(v.Type, value, 0); result != nil {
+		value = in.Part(v.Type, value, 0)
+		if result != nil {
 			value = in.Select(hits[i], value, result)
 		}
 		result = value
@@ -141,7 +143,8 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 		hit = in.And(hit, in.Below(materialize(l.form), l.count))
 	}
 	// A guard that depends on data may be there to save work.
-	if at.guard = ssa.Inside(in.Builder, at.ids, in.producer.extent.Global); !load.When.Known() || !load.Offset.Known() {
+	at.guard = ssa.Inside(in.Builder, at.ids, in.producer.extent.Global)
+	if !load.When.Known() || !load.Offset.Known() {
 		at.guard = in.And(in.GuardOf(load.Value), at.guard)
 	}
 	code := in.copyAt(at)
@@ -179,7 +182,8 @@ func (in *inliner) copyAt(at place) *ssa.Rewriter {
 		r := ssa.UngroupedIDs(in.Builder, at.ids, in.producer.extent.Local).Rewriter(in.Builder, at.guard)
 		withIDs := r.Visit
 		r.Visit = func(v *ir.Value) *ir.Value {
-			if in.room--; in.renamed[v.Mem] != nil {
+			in.room--
+			if in.renamed[v.Mem] != nil {
 				return r.Move(v, in.renamed[v.Mem], r.Index(0))
 			}
 			return withIDs(v)

@@ -68,7 +68,8 @@ func escaped(g *ir.Graph) map[*ir.Buffer]bool {
 // note lists the node at a place under its buffers.
 func (l *list) note(at int) {
 	for _, u := range l.Uses(l.nodes[at]) {
-		if l.users[u.Buffer] = with(l.users[u.Buffer], at); u.Writes {
+		l.users[u.Buffer] = with(l.users[u.Buffer], at)
+		if u.Writes {
 			l.writers[u.Buffer] = with(l.writers[u.Buffer], at)
 		}
 	}

@@ -44,7 +44,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		}
 		name := n.Kernel.Name
 		if !tried[n.Kernel] {
-			if failures[name]++; failures[name] > patience && failures[name]%(4*patience) != 0 {
+			failures[name]++
+			if failures[name] > patience && failures[name]%(4*patience) != 0 {
 				continue
 			}
 			tried[n.Kernel] = true
@@ -108,11 +109,13 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 			apart = l.Estimate(consumer)
 		}
 		t, apart = u, apart+l.Estimate(l.nodes[place])
-		if why[place] = t.stale(); why[place] != nil {
+		why[place] = t.stale()
+		if why[place] != nil {
 			continue
 		}
 		n := t.settled()
-		if why[place] = l.fits(n); why[place] != nil {
+		why[place] = l.fits(n)
+		if why[place] != nil {
 			break
 		}
 		time := l.Estimate(n)

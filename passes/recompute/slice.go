@@ -52,7 +52,8 @@ func producerOf(n *ir.Node, ctx *pass.Context) *producer {
 				p.loads[x.Mem] = append(p.loads[x.Mem], x)
 			}
 		}
-		if p.large = cost.Code(n.Kernel.Body) > cost.RecomputedCode || len(slices.Concat(lo.Values(p.stores)...)) > storeLimit; p.large {
+		p.large = cost.Code(n.Kernel.Body) > cost.RecomputedCode || len(slices.Concat(lo.Values(p.stores)...)) > storeLimit
+		if p.large {
 			return p
 		}
 		// Its inputs must be as they were before the launch.

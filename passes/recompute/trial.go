@@ -74,8 +74,10 @@ func (t *trial) take(place int) (*trial, *remark.Reason) {
 	}
 	u := &trial{t.list, t.at, node, maps.Clone(t.taken)}
 	rest := u.rest(place)
-	if u.taken[place] = rest; rest != nothing {
-		if u.node = nil; t.movable(rest, place) {
+	u.taken[place] = rest
+	if rest != nothing {
+		u.node = nil
+		if t.movable(rest, place) {
 			u.node = t.Pair(rest, node)
 		}
 		if u.node == nil {
@@ -130,7 +132,8 @@ func (t *trial) inlined(place int) (*ir.Node, *remark.Reason) {
 	from := t.nodes[place]
 	in := &inliner{Context: t.Context, producer: producerOf(from, t.Context), renamed: map[*ir.Memory]*ir.Memory{}}
 	var key string
-	if in.wanted, key = t.wanted(place, in.producer); len(in.wanted) == 0 {
+	in.wanted, key = t.wanted(place, in.producer)
+	if len(in.wanted) == 0 {
 		return nil, nil
 	}
 	var both abi.Signature
@@ -161,7 +164,8 @@ func (t *trial) inlined(place int) (*ir.Node, *remark.Reason) {
 		if k == nil || in.stuck != nil || !in.replaced {
 			return answer{stuck: in.stuck, large: k == nil}
 		}
-		if k.Params, k.Std = n.Kernel.Params, max(k.Std, from.Kernel.Std); pass.HasMath(from) {
+		k.Params, k.Std = n.Kernel.Params, max(k.Std, from.Kernel.Std)
+		if pass.HasMath(from) {
 			k.Math = from.Kernel.Math
 		}
 		k.Attributes = t.SubGroupsOf(t.node.Kernel).With(t.SubGroupsOf(from.Kernel)).Attributes
@@ -197,7 +201,8 @@ func (t *trial) rest(place int) *ir.Node {
 		return abi.Trimmed(ssa.Without(from.Kernel, func(v *ir.Value) bool { return dead[v] }))
 	})
 	rest := *from
-	if abi.Become(&rest, k); len(producerOf(&rest, t.Context).stores) == 0 {
+	abi.Become(&rest, k)
+	if len(producerOf(&rest, t.Context).stores) == 0 {
 		return nothing
 	}
 	return &rest

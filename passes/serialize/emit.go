@@ -167,7 +167,8 @@ func (it *item) visit(v *ir.Value) *ir.Value {
 func (e *emitter) stretch(s *stretch) {
 	e.each(e.active(s), func(it *item) {
 		for _, v := range s.values {
-			if it.run(v); e.kept[v] != nil {
+			it.run(v)
+			if e.kept[v] != nil {
 				it.store(e.kept[v], it.code.New(v), it.code.Guard)
 			}
 		}
@@ -232,7 +233,8 @@ func (e *emitter) loop(loop *ir.Value) {
 	outer := e.alive
 	e.Set(loop, e.Loop(step(loop.Guard, 0, func(*item) {}), 0, func() *ir.Value {
 		count := e.Phi(e.Index(0))
-		if e.counts[loop], count.Args[1] = count, e.With(ir.OpAdd, count, 1); alive != nil {
+		e.counts[loop], count.Args[1] = count, e.With(ir.OpAdd, count, 1)
+		if alive != nil {
 			e.alive = alive
 		}
 		e.body(loop.Body)

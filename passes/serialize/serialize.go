@@ -58,7 +58,8 @@ func kernel(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 		k = simplify.Kernel(padded, r)
 	}
 	p := newPlan(k, r, ctx.Analyze(k, r))
-	if k = p.emit(); traits.OwnBytes(k, ir.Private) > cost.StackBytes {
+	k = p.emit()
+	if traits.OwnBytes(k, ir.Private) > cost.StackBytes {
 		return nil
 	}
 	return k

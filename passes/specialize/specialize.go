@@ -133,12 +133,14 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 // free drops the local size of a kernel whose work-items are independent, and the items that do nothing.
 func (s *specializer) free(k *ir.Kernel, r ir.Range) (*ir.Kernel, ir.Range) {
 	before := r
-	if r.Local = [3]int64{}; r != before {
+	r.Local = [3]int64{}
+	if r != before {
 		b := ssa.New()
 		ssa.UngroupedIDs(b, ssa.LaunchIDs(b).Global, before.Local).Rewriter(b, nil).Body(k.Body)
 		k = ssa.WithBody(k, b.Finish())
 	}
-	if r.Global = traits.ActiveBox(s.Analyze(k, r), k); r.Items() == 0 || r == before {
+	r.Global = traits.ActiveBox(s.Analyze(k, r), k)
+	if r.Items() == 0 || r == before {
 		return k, r
 	}
 	return simplify.Kernel(k, r), r

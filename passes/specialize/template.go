@@ -29,7 +29,8 @@ func (s *specializer) likeness(n *ir.Node) (key []byte, buffers []*ir.Buffer, na
 	put(int64(n.Kind), n.Size, n.Element, int64(n.Range.Dims))
 	put(slices.Concat(n.Range.Global[:], n.Range.Local[:], n.Range.Offset[:])...)
 	for i, a := range n.Args {
-		if put(int64(a.Kind), a.Offset, a.Size, int64(a.Slot), int64(len(a.Bytes))); !s.varies(n, i) {
+		put(int64(a.Kind), a.Offset, a.Size, int64(a.Slot), int64(len(a.Bytes)))
+		if !s.varies(n, i) {
 			key = append(key, a.Bytes...)
 		}
 		if m := s.memories[a.Buffer]; m != nil {

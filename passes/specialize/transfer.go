@@ -13,7 +13,8 @@ func transfer(n *ir.Node) *ir.Node {
 	to, from := n.Args[0], n.Args[1]
 	element := int64(len(from.Bytes))
 	if n.Kind == ir.CopyNode {
-		if element = max(n.Element, 1); element > largestElement {
+		element = max(n.Element, 1)
+		if element > largestElement {
 			element = min(element&-element, 16)
 		}
 	}

@@ -28,7 +28,8 @@ func varying(g *ir.Graph) map[parameter]bool {
 			if values[p] == nil {
 				values[p] = map[string]bool{}
 			}
-			if values[p][string(a.Bytes)] = true; len(values[p]) == manyValues {
+			values[p][string(a.Bytes)] = true
+			if len(values[p]) == manyValues {
 				many[p] = !traits.AffectsAddresses(n.Kernel, i)
 			}
 		}

@@ -25,7 +25,8 @@ func Get[T any](v T, err error) T {
 // Hold ends the program unless device memory holds the values.
 func Hold[T comparable](p fusec.Ptr[T], want ...T) {
 	got := make([]T, len(want))
-	if Do(p.Read(context.Background(), got)); !slices.Equal(got, want) {
+	Do(p.Read(context.Background(), got))
+	if !slices.Equal(got, want) {
 		log.Fatalf("got %v, want %v", got, want)
 	}
 }
