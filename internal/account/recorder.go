@@ -132,7 +132,7 @@ func (r *Recorder) analysed(n *ir.Node) (l Load) {
 	for _, x := range a.Accesses() {
 		endsReading[x.Mem] = !x.Writes()
 	}
-	for _, m := range cost.MostTraffic(n.Kernel, n.Range, a) {
+	for _, m := range cost.Traffic(n.Kernel, n.Range, a) {
 		l.Moved = append(l.Moved, Moved{r.places[abi.BufferOf(n, m.Mem)], int64(m.Read), int64(m.Written), endsReading[m.Mem]})
 	}
 	return l

@@ -76,19 +76,15 @@ type Moved struct {
 	Read, Written float64
 }
 
-// Traffic returns what a kernel moves, if caches see to it that no byte moves twice in one direction.
-func Traffic(k *ir.Kernel, r ir.Range, a *access.Analysis) []Moved { return traffic(k, r, a, 0) }
-
-// MostTraffic is Traffic with the last trip of each loop, in which a folded loop still works.
-func MostTraffic(k *ir.Kernel, r ir.Range, a *access.Analysis) []Moved { return traffic(k, r, a, 1) }
-
-func traffic(k *ir.Kernel, r ir.Range, a *access.Analysis, moreTrips int64) (list []Moved) {
+// Traffic returns what a kernel moves, if caches see to it that no byte moves twice in one direction. It counts the
+// last trip of each loop, in which a folded loop still works; in any other, the bounds of the accesses take it off again.
+func Traffic(k *ir.Kernel, r ir.Range, a *access.Analysis) (list []Moved) {
 	type flow struct {
 		mem    *ir.Memory
 		writes bool
 	}
 	asked, hulls := map[flow]float64{}, map[flow]affine.Interval{}
-	visitTrips(k.Body, a, moreTrips, func(v *ir.Value, times float64) {
+	visitTrips(k.Body, a, 1, func(v *ir.Value, times float64) {
 		if v.Op.IsAccess() && v.Space() == ir.Global {
 			asked[flow{v.Mem, v.Op != ir.OpLoad}] += times * float64(r.Items()) * float64(v.Accessed().Size())
 		}
