@@ -37,7 +37,18 @@ $(LINT):
 	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 	mv .tools/golangci-lint $@
 
-lint: $(LINT)
+PYTHON_TOOLS := .tools/python-linters
+PYTHON_FILES := $(wildcard bench/*.py examples/*/*.py)
+
+$(PYTHON_TOOLS):
+	@scripts/setup lint
+	/usr/bin/python3 -m venv $@.new
+	$@.new/bin/python -m pip install -q ruff==0.14.0 mypy==1.18.2 numpy
+	mv $@.new $@
+
+lint: $(LINT) $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/ruff check --no-cache $(PYTHON_FILES)
+	$(PYTHON_TOOLS)/bin/python -m mypy --cache-dir .tools/mypy --ignore-missing-imports --disallow-untyped-defs $(PYTHON_FILES)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(LINT) run ./...
 	go build ./...
