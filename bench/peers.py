@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
-"""Times the workloads under fusec, PyTorch and JAX, in one run on one GPU, and draws the results.
+"""Times the workloads or the solvers under fusec, PyTorch and JAX, in one run on one GPU, and draws the results.
 
     peers.py run FUSEC RESULTS.json [WORKLOAD...]    needs torch and jax, with CUDA
+    peers.py solvers FUSEC RESULTS.json [SOLVER...]  likewise
+    peers.py check FUSEC RESULTS.json [SOLVER...]    the solvers at small sizes, on a CPU
     peers.py chart RESULTS.json CHART.svg            needs nothing
 
 Each time is the median of seven batches, each of which is submitted and then waited for, as in fusec bench.
@@ -14,10 +16,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
+
+from peer_timing import median_us
 
 MODES = ["default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs"]
 N, SIDE, ROWS, COLS = 1 << 26, 8192, 16384, 4096
@@ -96,19 +100,6 @@ WORKLOADS = {
     "jacobi": Workload(jacobi, [(SIDE, SIDE)]),
     "tiny": Workload(tiny, [(1024,)] * 3, updated=1),
 }
-
-
-def median_us(submit: Callable[[], object], wait: Callable[[], object]) -> float:
-    def batch(runs: int) -> float:
-        start = time.perf_counter()
-        for _ in range(runs):
-            submit()
-        wait()
-        return (time.perf_counter() - start) / runs
-
-    batch(4)  # compiling, tuning, and capturing a CUDA graph
-    runs = max(1, min(100, int(0.025 / batch(2))))
-    return statistics.median(batch(runs) for _ in range(7)) * 1e6
 
 
 def time_torch(w: Workload, mode: str | None) -> float:
@@ -195,13 +186,26 @@ def run_all(fusec: str, results: str, *names: str) -> None:
         print(f"\nThe geometric mean over the {len(large)} large workloads is {statistics.geometric_mean(large):.2f}.")
 
 
+def solvers(device: str, fusec: str, results: str, *names: str) -> None:
+    from peer_race import race  # which needs NumPy
+    from peer_solvers import SOLVERS
+
+    if not set(names) <= set(SOLVERS):
+        sys.exit(f"the solvers are {', '.join(SOLVERS)}")
+    sys.exit(0 if race(fusec, results, list(names), device) else 1)
+
+
 def chart(results: str, picture: str) -> None:
-    """Draws each peer's speed, as a multiple of torch.compile's."""
+    """Draws each peer's speed, as a multiple of torch.compile's, or for the solvers of the better peer's."""
     table = json.loads(pathlib.Path(results).read_text())
     bars = [("eager", "PyTorch eager", "#c4c9d0"), ("jax", "JAX", "#8fb3d9"), ("compile", "torch.compile", "#59636e"), ("fusec", "fusec", "#e8590c")]
     workloads = table["workloads"]
-    top = math.ceil(max(t["compile"] / t[key] for t in workloads.values() for key, _, _ in bars))
-    left, base, height, slot, bar = 44, 290, 220, 96, 19
+    peers, whose = ["compile"], "torch.compile's"
+    if not any("eager" in t for t in workloads.values()):
+        bars, peers, whose = bars[1:], ["compile", "jax"], "the better peer's"
+    unit = {name: min(t[key] for key in peers) for name, t in workloads.items()}
+    top = math.ceil(max(unit[name] / t[key] for name, t in workloads.items() for key, _, _ in bars))
+    left, base, height, slot, bar = 44, 290, 220, 20 + 19 * len(bars), 19
     width = left + slot * len(workloads) + 12
 
     def text(x: float, y: float, words: str, anchor: str = "middle", style: str = "") -> str:
@@ -210,7 +214,7 @@ def chart(results: str, picture: str) -> None:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{base + 30}" font-family="sans-serif" font-size="13" fill="#1f2328">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(left, 22, f"Speed on an {table['device']}, as a multiple of torch.compile's", "start", ' font-size="15" font-weight="bold"'),
+        text(left, 22, f"Speed on an {table['device']}, as a multiple of {whose}", "start", ' font-size="15" font-weight="bold"'),
     ]
     for i, (_, label, colour) in enumerate(bars):
         parts += [f'<rect x="{left + 140 * i}" y="35" width="12" height="12" fill="{colour}"/>', text(left + 140 * i + 17, 46, label, "start")]
@@ -219,7 +223,7 @@ def chart(results: str, picture: str) -> None:
         parts += [f'<path d="M{left} {y:.0f}H{width - 12}" stroke="#d8dee4"/>', text(left - 6, y + 4, f"{tick} ×", "end")]
     for i, (name, t) in enumerate(workloads.items()):
         for j, (key, _, colour) in enumerate(bars):
-            speed, x = t["compile"] / t[key], left + slot * i + 10 + bar * j
+            speed, x = unit[name] / t[key], left + slot * i + 10 + bar * j
             rise = height * speed / top
             parts.append(f'<rect x="{x}" y="{base - rise:.1f}" width="{bar - 2}" height="{rise:.1f}" fill="{colour}"/>')
             if key == "fusec":
@@ -229,7 +233,9 @@ def chart(results: str, picture: str) -> None:
 
 
 if __name__ == "__main__":
-    commands: dict[str, Callable[..., None]] = {"run": run_all, "chart": chart, "worker": worker}
+    commands: dict[str, Callable[..., None]] = {
+        "run": run_all, "solvers": partial(solvers, "gpu"), "check": partial(solvers, "cpu"), "chart": chart, "worker": worker,
+    }
     if len(sys.argv) < 4 or sys.argv[1] not in commands:
         sys.exit(__doc__)
     commands[sys.argv[1]](*sys.argv[2:])
