@@ -41,10 +41,7 @@ PYTHON_TOOLS := .tools/python-linters
 PYTHON_FILES := $(wildcard bench/*.py examples/*/*.py)
 
 $(PYTHON_TOOLS):
-	@scripts/setup lint
-	/usr/bin/python3 -m venv $@.new
-	$@.new/bin/python -m pip install -q ruff==0.14.0 mypy==1.18.2 numpy
-	mv $@.new $@
+	micromamba create -y -q -r "$(CURDIR)/.tools/mamba" -p "$(CURDIR)/$@" --override-channels -c conda-forge ruff=0.16.9 mypy=2.3.0 numpy
 
 lint: $(LINT) $(PYTHON_TOOLS)
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache $(PYTHON_FILES)

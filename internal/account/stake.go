@@ -57,7 +57,7 @@ func (s *scales) add(n *ir.Node, load *Load) {
 		if load.Assumed {
 			s.unfused[n.Kernel.Name] += s.shared(before, n)
 		}
-		if other := s.loads[before]; other != nil && other.Assumed && !(load.Assumed && before.Kernel.Name == n.Kernel.Name) {
+		if other := s.loads[before]; other != nil && other.Assumed && (!load.Assumed || before.Kernel.Name != n.Kernel.Name) {
 			s.unfused[before.Kernel.Name] += s.shared(before, n)
 		}
 	}

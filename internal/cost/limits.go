@@ -8,11 +8,13 @@ import "github.com/fusec/fusec/ir"
 // How a GPU likes its work.
 const (
 	// Warp is the work-items that run in step, and WidestAccess the bytes that one of their loads or stores can move.
-	Warp, WidestAccess = 32, 16
+	Warp         = 32
+	WidestAccess = 16
 	// ItemsPerUnit is how many work-items each compute unit must have, to hide the latency of memory.
 	ItemsPerUnit = 1024
 	// UsualGroup is the work-items of a group, for a kernel that names none, and TileGroup for one with tiles.
-	UsualGroup, TileGroup = 256, 128
+	UsualGroup = 256
+	TileGroup  = 128
 	// SquareSide is that of a group in which accesses along rows and down columns both fill lines of the cache.
 	SquareSide = 16
 	// GroupRegisters bounds the 32-bit values that a work-item keeps across barriers: several groups must fit in a compute
@@ -20,7 +22,9 @@ const (
 	GroupRegisters = 96
 	// CacheLine is the bytes of a line of the cache, Sector those that go to memory by themselves, and Page those after
 	// which a CPU's cache uses the same sets again.
-	CacheLine, Sector, Page = 128, 32, 4096
+	CacheLine = 128
+	Sector    = 32
+	Page      = 4096
 )
 
 // How a CPU does.
@@ -28,7 +32,8 @@ const (
 	// ShortestRow is the fewest cells that are worth a vector loop.
 	ShortestRow = 16
 	// TileRun and BorderRun are the most tiles, or cells of a border, that one work-item runs along.
-	TileRun, BorderRun = 4096, 256
+	TileRun   = 4096
+	BorderRun = 256
 	// SmallLaunch is the work-items below which a kernel gains too little from loops to leave its own source.
 	SmallLaunch = 1 << 14
 )
@@ -41,17 +46,20 @@ const (
 	PrivateBytes = 16 << 10
 	// StackBytes bounds those of a whole work-group, which a CPU keeps on one thread's stack. Promotion may go on to
 	// PromotedStackBytes, which is still well within the 8 MiB that a thread has.
-	StackBytes, PromotedStackBytes = 512 << 10, 1 << 20
+	StackBytes         = 512 << 10
+	PromotedStackBytes = 1 << 20
 )
 
 // The size of a kernel, as [Code] counts it. A driver takes more than linear time to build one.
 const (
 	// FusedCode bounds a fused kernel, and RecomputedCode one with its producers in it.
-	FusedCode, RecomputedCode = 12000, 4000
+	FusedCode      = 12000
+	RecomputedCode = 4000
 	// LaneCode bounds a kernel with lanes. Past it, arithmetic takes longer than memory does.
 	LaneCode = 2000
 	// GPUTileCode and CPUTileCode bound one tile: more is slower, as it outgrows the instruction cache.
-	GPUTileCode, CPUTileCode = 2400, 1500
+	GPUTileCode = 2400
+	CPUTileCode = 1500
 	// ManyPlaces is the distinct accesses past which a build takes seconds, while the launch that one more merge would
 	// save is nothing beside so much work.
 	ManyPlaces = 256
