@@ -43,7 +43,7 @@ func Generate(k *ir.Kernel, opts Options) Program {
 	var out strings.Builder
 	out.WriteString(numerics.Pragma)
 	if opts.Strict {
-		out.WriteString(numerics.NeededSeals(opts.Target, k).Prelude())
+		out.WriteString(numerics.NeededSeals(opts.Target, k).Prelude() + numerics.StandIns(opts.Target, k))
 	}
 	params, variables := g.declarations()
 	for _, line := range slices.Sorted(maps.Keys(g.preamble)) { // pragmas, then tables, then types

@@ -24,4 +24,7 @@ type Target struct {
 	FlushesDenormals bool `json:"flushes_denormals"`
 	// ReordersSums is set if the driver's vectorizer changes the order of a loop's floating-point sum or product unasked.
 	ReordersSums bool `json:"reorders_sums"`
+	// CutsLoops is set if the driver ends a work-item after some thousands of trips, as llvmpipe does after 65,535. It gets a
+	// GPU's code, whose work-items are short.
+	CutsLoops bool `json:"cuts_loops,omitempty"`
 }

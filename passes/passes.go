@@ -139,6 +139,9 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 	if t := opts.Target; min(t.MaxGroup, t.MaxLocal[0], t.MaxLocal[1], t.MaxLocal[2]) < 1 {
 		return Report{}, fmt.Errorf("the target %q has no work-group limits", t.Name)
 	}
+	if opts.Target.CutsLoops {
+		opts.Target.GPU, opts.Target.CPU = true, false
+	}
 	verified := map[*ir.Kernel]bool{} // no pass changes a kernel in place
 	if err := g.VerifyBut(verified); err != nil {
 		return Report{}, err

@@ -136,6 +136,7 @@ func describe(id cl.Handle) (Device, error) {
 	d.SVM = newer.number(cl.DeviceSVMCapabilities) != 0 && cl.SVMAlloc.Present()
 	d.NonUniform = strings.HasPrefix(d.Version, "OpenCL 2.") || newer.number(cl.DeviceNonUniformWorkGroupSupport) != 0
 	d.NoLong = q.text(cl.DeviceProfile) == "EMBEDDED_PROFILE" && !slices.Contains(d.Extensions, "cles_khr_int64")
+	d.CutsLoops = strings.HasPrefix(d.Name, "llvmpipe")
 	d.ReordersSums = d.CPU && strings.HasPrefix(d.Platform, "Intel")
 	d.ConstantArgs = q.number(cl.DeviceMaxConstantArgs)
 	if q.number(cl.DeviceSingleFPConfig)&cl.FPFMA != 0 {

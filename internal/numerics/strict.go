@@ -32,6 +32,9 @@ func MakeStrict[P Program](ctx context.Context, g *ir.Graph, target ir.Target, p
 		if added.Prelude != Pragma && !p.BuildsWith(added) {
 			added.Prelude = Pragma
 		}
+		if more := (Strictness{added.Prelude + StandIns(target, p.Code()...), added.Options}); more != added && p.BuildsWith(more) {
+			added = more
+		}
 		switch seals := NeededSeals(target, p.Code()...); {
 		case seals == nil:
 		case p.Takes(ctx, target, seals):

@@ -142,13 +142,16 @@ func (g *graph) check(total *tally) {
 	// It is left open, which keeps the library's variants built for the graphs that follow.
 
 	got, want := g.results(fused), g.results(unfused)
+	if g.changes != nil {
+		g.t.Log("after the update: ", fused.Source())
+	}
 	for name := range want {
 		if !bytes.Equal(got[name], want[name]) {
 			at := 0
 			for got[name][at] == want[name][at] {
 				at++
 			}
-			g.t.Fatalf("%s differs from byte %d on: %x fused, %x unfused", name, at, got[name][at:][:1], want[name][at:][:1])
+			g.t.Fatalf("%s differs from byte %d on: %.8x fused, %.8x unfused", name, at, got[name][at:], want[name][at:])
 		}
 	}
 	if i := slices.IndexFunc(report.Remarks, func(r ir.Remark) bool { return r.Warning }); i >= 0 {

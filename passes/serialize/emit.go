@@ -67,11 +67,13 @@ type item struct {
 	code  *ssa.Rewriter
 	local [3]*ir.Value
 	index *ir.Value
+	// box holds the items that the loop runs.
+	box [3]int64
 }
 
 // each adds loops over the items in a box, and calls f in them.
 func (e *emitter) each(box [3]int64, f func(it *item)) {
-	it := &item{emitter: e, code: ssa.NewRewriter(e.Builder), index: e.Index(0)}
+	it := &item{emitter: e, code: ssa.NewRewriter(e.Builder), index: e.Index(0), box: box}
 	it.code.Visit = it.visit
 	var nest func(d int)
 	nest = func(d int) {
@@ -156,12 +158,28 @@ func (it *item) visit(v *ir.Value) *ir.Value {
 		return it.local[v.Int]
 	case v.Op == ir.OpGlobalID:
 		return it.Binary(ir.OpAdd, it.With(ir.OpMul, it.ID(ir.OpGroupID, int(v.Int)), it.extent.Local[v.Int]), it.local[v.Int])
+	case it.holdsInBox(v):
+		return it.Bool(true)
 	case m != nil && v.Mem.Space == ir.Private:
 		return it.code.Move(v, m, it.With(ir.OpMul, it.index, share(v.Mem)))
 	case m != nil:
 		return it.code.Move(v, m, it.Index(0))
 	}
 	return it.code.Copy(v)
+}
+
+// holdsInBox reports whether v is a bound on an id that all the loop's items meet. It must not stay: beside such a test,
+// PoCL 7.1 takes id == 0 for never true.
+func (it *item) holdsInBox(v *ir.Value) bool {
+	if v.Op != ir.OpLtS && v.Op != ir.OpLtU || v.Args[1].Op != ir.OpConst {
+		return false
+	}
+	for d, id := range it.analysis.Local {
+		if it.box[d] <= v.Args[1].Int && it.analysis.Form(v.Args[0]).Equal(id) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *emitter) stretch(s *stretch) {
