@@ -21,7 +21,7 @@ test:
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
 
 test-solvers: setup
-	go test -timeout 60m -run Solvers . -slow
+	go test -timeout 60m -run 'Solvers|ForcedSchedules$$' . -slow
 
 test-drivers: setup
 	@scripts/test-drivers $(DRIVERS)

@@ -50,6 +50,12 @@ func RequireFusion() Option { return func(s *settings) { s.Require = true } }
 // FuseLimit stops after n fusions, which bisects a fault. With 0, each command runs from its own source.
 func FuseLimit(n int) Option { return func(s *settings) { s.Limit = &n } }
 
+// ScratchLimit caps the bytes of device memory that fusing may add, which it needs for kernels that update a grid in
+// place. Without it, the cap is half of what the graph's own buffers leave of the device's memory.
+func ScratchLimit(bytes int64) Option {
+	return func(s *settings) { s.ScratchLimit = new(max(bytes, 0)) }
+}
+
 // AllowOutOfBounds lets a command run that certainly reaches outside its memory, as some programs that read a little
 // past the end do. It runs unfused, with a remark, and what it does there is up to the driver.
 func AllowOutOfBounds() Option { return func(s *settings) { s.AllowOutOfBounds = true } }

@@ -110,10 +110,10 @@ func remark(r fusec.Report, code string) string {
 
 func TestTuningLeavesMemoryAloneAndIsRemembered(t *testing.T) {
 	t.Setenv("FUSEC_CACHE", t.TempDir())
-	for _, want := range []string{"tuned: ", "tuned before: "} {
-		r := newRig(t)
+	for i, want := range []string{"tuned: ", "tuned before: ", "tuned before: "} {
+		r, opts := newRig(t), []fusec.Option{fusec.Tune()}[:1-i/2] // the last run does not ask
 		allocated := r.device.Allocated()
-		x := get(r.record(r.axpb(r.x, r.y, 2, 0), r.axpb(r.y, r.x, 3, 1)).Finalize(t.Context(), fusec.Tune()))(t)
+		x := get(r.record(r.axpb(r.x, r.y, 2, 0), r.axpb(r.y, r.x, 3, 1)).Finalize(t.Context(), opts...))(t)
 		if got := remark(x.Report(), "tuned"); !strings.HasPrefix(got, want) || !strings.Contains(got, "(unfused)") || r.device.Allocated() != allocated {
 			t.Errorf("the remark is %q, and %d more bytes are allocated", got, r.device.Allocated()-allocated)
 		}

@@ -20,7 +20,7 @@ func TestATaskCannotWaitForItself(t *testing.T) {
 		"close device":     func(context.Context) error { return r.device.Close() },
 		"close queue":      func(context.Context) error { return r.queue.Close() },
 		"close executable": func(context.Context) error { return x.Close() },
-		"own run":          func(ctx context.Context) error { return run.Wait(context.WithoutCancel(ctx)) },
+		"own run":          func(context.Context) error { return run.Wait(t.Context()) }, //nolint:gocritic // run is set later
 		"read":             func(context.Context) error { return r.x.Read(t.Context(), make([]float32, 1)) },
 		"map":              func(context.Context) error { return r.x.Map(t.Context(), 1, func([]float32) {}) },
 		"what follows": func(ctx context.Context) error {

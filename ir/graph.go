@@ -26,6 +26,8 @@ type Buffer struct {
 	// NoInit promises that no run needs the contents from before it.
 	NoInit bool
 	Scope  Scope
+	// Temporary is set for scratch memory that a pass has added. It exists only during a run.
+	Temporary bool
 	// Exposed is set if the buffer's address may be in memory, where a kernel could find it.
 	Exposed bool
 	// Scratch lists ranges of bytes, each a start and an end, that are internal though the buffer is not.

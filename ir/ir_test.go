@@ -8,7 +8,7 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
-const sample = `buffer b0 "x \"y\"" size=64 internal noinit scope=group
+const sample = `buffer b0 "x \"y\"" size=64 internal noinit temporary scope=group
 buffer b1 "out" size=64
 kernel k0 "sum" math="-cl-mad-enable" {
   memory m0 "x" global align=4

@@ -19,6 +19,7 @@ func (g *Graph) String() string {
 		p.printf("buffer b%d %q size=%d", i, b.Name, b.Size)
 		p.flag("internal", b.Internal)
 		p.flag("noinit", b.NoInit)
+		p.flag("temporary", b.Temporary)
 		p.flag("exposed", b.Exposed)
 		p.list("scratch", lo.Map(b.Scratch, func(r [2]int64, _ int) string { return fmt.Sprint(r[0], ":", r[1]) }))
 		if b.Parent != nil {

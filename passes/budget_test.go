@@ -131,13 +131,13 @@ func TestAKernelWithManyBranchesFuses(t *testing.T) {
 
 func TestALoopWithAMovingSourceRunsOutOfSearch(t *testing.T) {
 	const source = `kernel void diffuse(global const float *a, global float *b) { int i = get_global_id(0);
-			b[i] = a[max(i - 1, 0)] * 0.25f + a[i] * 0.5f + a[min(i + 1, 4095)] * 0.25f; }
+			b[i] = a[max(i - 1, 0)] * 0.25f + a[i] * 0.5f + a[min(i + 1, 1048575)] * 0.25f; }
 		kernel void poke(global float *b, int t) { if (get_global_id(0) == t) b[t] += 1; }`
 	loop := func(steps int) *recorder {
 		r := record(t, source)
 		for i := range steps {
-			r.launch("diffuse", 4096, 0, fmt.Sprint("a", i%2), fmt.Sprint("a", 1-i%2))
-			r.launch("poke", 4096, 0, fmt.Sprint("a", 1-i%2), i)
+			r.launch("diffuse", 1<<20, 0, fmt.Sprint("a", i%2), fmt.Sprint("a", 1-i%2))
+			r.launch("poke", 1<<20, 0, fmt.Sprint("a", 1-i%2), i)
 		}
 		return r
 	}

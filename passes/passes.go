@@ -7,8 +7,11 @@ package passes
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/account"
 	"github.com/fusec/fusec/internal/gating"
@@ -24,8 +27,11 @@ import (
 	"github.com/fusec/fusec/passes/internalize"
 	"github.com/fusec/fusec/passes/launch"
 	"github.com/fusec/fusec/passes/recompute"
+	"github.com/fusec/fusec/passes/reorder"
 	"github.com/fusec/fusec/passes/serialize"
+	"github.com/fusec/fusec/passes/small"
 	"github.com/fusec/fusec/passes/specialize"
+	"github.com/fusec/fusec/passes/stream"
 )
 
 type entry struct {
@@ -35,6 +41,8 @@ type entry struct {
 	needs []string
 	// unfused is set for a pass that also runs under Never.
 	unfused bool
+	// tried is set for a pass that decides what shares a launch, and that a stream must do better than.
+	tried bool
 	// forgets is set for a pass after which no other asks what it did, so that the answers need not be kept.
 	forgets bool
 	// record, if it is set, takes what the account needs of the graph as the pass leaves it.
@@ -50,15 +58,23 @@ var table = []entry{
 	{name: "traffic", run: check.Traffic, needs: []string{"carve"}, unfused: true, record: (*account.Recorder).Commands},
 	// The check for unordered nodes reads the recorded edges, which this replaces.
 	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}, record: (*account.Recorder).Edges},
-	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}, forgets: true},
-	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}, forgets: true},
+	{name: "stream", run: stream.Run, needs: []string{"queue-barriers"}},
+	// The other passes would search long for what one work-group does better.
+	{name: "small-runs", run: small.Solo, needs: []string{"queue-barriers", "promises"}, tried: true},
+	{name: "fuse", run: fuse.Run, needs: []string{"queue-barriers", "promises"}, tried: true, forgets: true},
+	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}, tried: true, forgets: true},
 	// A producer is what is left of a group once its own intermediates are gone.
-	{name: "recompute", run: recompute.Run, needs: []string{"internalize"}},
-	{name: "kept", run: internalize.Finish, needs: []string{"recompute"}},
+	{name: "recompute", run: recompute.Run, needs: []string{"internalize"}, tried: true},
+	// A launch that is left by itself after recomputation is one that only these can save.
+	{name: "small-rest", run: small.SoloRest, needs: []string{"recompute"}, tried: true},
+	{name: "redo", run: small.Redo, needs: []string{"small-rest"}, tried: true},
+	{name: "kept", run: internalize.Finish, needs: []string{"redo"}, tried: true},
 	// Internalizing changes which memory a barrier must fence.
-	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}, record: (*account.Recorder).Launches},
+	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}, tried: true, record: (*account.Recorder).Launches},
 	// A kernel that has lost its last barrier may be regrouped.
 	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}, forgets: true},
+	{name: "reorder", run: reorder.Run, needs: []string{"coarsen"}},
+	{name: "release", run: stream.Release, needs: []string{"stream", "coarsen"}},
 	{name: "serialize", run: serialize.Run, needs: []string{"coarsen"}},
 	// Arrays that share memory would seem to conflict.
 	{name: "share-local", run: barrier.ShareLocal, needs: []string{"kernel-barriers"}},
@@ -70,8 +86,12 @@ var table = []entry{
 // services lends each pass what it may ask of the others.
 func services(ctx *pass.Context) pass.Services {
 	return pass.Services{
-		Estimate: func(n *ir.Node) float64 { return coarsen.Estimate(n, ctx) },
-		Pair:     func(first, second *ir.Node) *ir.Node { return fuse.Pair(first, second, ctx) },
+		Estimate:  func(n *ir.Node) float64 { return coarsen.Estimate(n, ctx) },
+		Pair:      func(first, second *ir.Node) *ir.Node { return fuse.Pair(first, second, ctx) },
+		OneGroup:  func(nodes []*ir.Node, size int64) *ir.Node { return fuse.OneGroup(nodes, size, ctx) },
+		Regrouped: func(n *ir.Node, size, groups int64) *ir.Node { return fuse.Regrouped(n, size, groups, ctx) },
+		Resizable: func(n *ir.Node) bool { return fuse.Resizable(n, ctx) },
+		Try:       func(g *ir.Graph) []pass.Launch { return try(g, ctx) },
 	}
 }
 
@@ -107,6 +127,8 @@ type Options struct {
 	Require bool
 	// AllowOutOfBounds has a command that certainly reaches outside its memory run from its source, and not be an error.
 	AllowOutOfBounds bool
+	// ScratchLimit, if not nil, caps the bytes of the [ir.Buffer.Temporary] buffers that the passes add.
+	ScratchLimit *int64
 	// Choice overrides the cost model.
 	Choice Choice
 	// Observe, if not nil, is shown the graph after each pass. It must not change it.
@@ -163,6 +185,7 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 		opts.Mode = Never
 		remarkOnLimit(g, state)
 	}
+	state.Streamed, state.ScratchLimit = map[*ir.Node][]pass.Moved{}, lo.FromPtrOr(opts.ScratchLimit, math.MaxInt64)
 	state.Unchecked = map[*ir.Buffer]bool{}
 	before, recorder := take(g), account.NewRecorder(state)
 	for _, p := range table {
@@ -222,18 +245,20 @@ func (p entry) apply(g *ir.Graph, state *pass.Context, verified map[*ir.Kernel]b
 			err = fmt.Errorf("fusec has a fault: the pass %s panicked: %v", p.name, r)
 		}
 	}()
-	if err := p.run(g, state); err != nil {
+	if err := p.transform(g, state); err != nil {
 		return err
-	}
-	if state.TakeStaleEdges() {
-		if err := barrier.Queue(g, state); err != nil {
-			return err
-		}
 	}
 	if err := g.VerifyBut(verified); err != nil {
 		return fmt.Errorf("fusec has a fault: the pass %s broke the graph: %w", p.name, err)
 	}
 	return nil
+}
+
+func (p entry) transform(g *ir.Graph, state *pass.Context) error {
+	if err := p.run(g, state); err != nil || !state.TakeStaleEdges() {
+		return err
+	}
+	return barrier.Queue(g, state)
 }
 
 // A census is what a report counts in a graph.

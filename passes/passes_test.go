@@ -225,6 +225,26 @@ func TestBudgets(t *testing.T) {
 	r.run(nil).launches(2, "code-size")
 }
 
+// Each stage has 200 accesses. Only where those are to words of the work-item's own is a cut dearer than a long build.
+func TestWideGroupsGrowLonger(t *testing.T) {
+	r := record(t, `#define TEN(F, q) F(q) F(q+1) F(q+2) F(q+3) F(q+4) F(q+5) F(q+6) F(q+7) F(q+8) F(q+9)
+		#define ALL(F) TEN(F, 0) TEN(F, 10) TEN(F, 20) TEN(F, 30) TEN(F, 40) TEN(F, 50) TEN(F, 60) TEN(F, 70) TEN(F, 80) TEN(F, 90)
+		#define FIELD(q) b[(q) * 32 + i] = exp(a[(q) * 32 + i]);
+		#define TAP(q) sum += a[i + (q)] * a[i + (q) + 100];
+		kernel void fields(global const float *a, global float *b) { size_t i = get_global_id(0); ALL(FIELD) }
+		kernel void taps(global const float *a, global float *b) { size_t i = get_global_id(0); float sum = 0; ALL(TAP) b[i] = sum; }`)
+	r.launch("fields", 32, 0, "a", "b")
+	r.launch("fields", 32, 0, "b", "c")
+	r.launch("fields", 32, 0, "c", "d")
+	auto := func(o *Options) { o.Mode = Auto }
+	r.run(auto).launches(1)
+	r.Nodes = nil
+	r.launch("taps", 2048, 0, "a", "b")
+	r.launch("taps", 2048, 0, "c", "d")
+	r.launch("taps", 2048, 0, "a", "e")
+	r.run(auto).launches(2, "code-size")
+}
+
 func TestRefusals(t *testing.T) {
 	r := record(t, `kernel void lockstep(global float *a) { volatile local float tile[64]; tile[get_local_id(0)] = 1; a[get_global_id(0)] = tile[0]; }
 		kernel void say(global float *a) { printf("%f\n", a[0]); }

@@ -71,7 +71,7 @@ func TestALongLoopHasNoMoreProgramsThanAShortOne(t *testing.T) {
 	for _, shape := range []string{"chain", "steps", "sweeps", "fenced rows", "fenced steps"} {
 		for _, mode := range []Mode{Auto, Always} {
 			programs := func(steps int) int { return shaped(t, shape, steps).run(func(o *Options) { o.Mode = mode }).programs }
-			if few, many := programs(5), programs(500); many > few {
+			if few, many := programs(5), programs(500); many > few+1 { // the last launch may have fewer steps
 				t.Errorf("%s, mode %d: %d programs for 5 steps, and %d for 500", shape, mode, few, many)
 			}
 		}

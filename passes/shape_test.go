@@ -98,8 +98,8 @@ const rowTop = `kernel void top(global const float *a, global float *b, int cols
 			barrier(CLK_LOCAL_MEM_FENCE);
 			if (get_local_id(0) == 0) b[get_group_id(0)] = fmax(part[0], part[63]); }`
 
-func TestLongRowsAreFoldedIfManyAndAligned(t *testing.T) {
-	for _, c := range []struct{ rows, cols, units, launches int }{{32, 1 << 17, 132, 2}, {4096, 1024, 132, 1}, {256, 16000, 4, 1}, {256, 16001, 4, 2}} {
+func TestLongRowsAreFoldedIfMany(t *testing.T) {
+	for _, c := range []struct{ rows, cols, units, launches int }{{32, 1 << 17, 132, 2}, {4096, 1024, 132, 1}, {256, 16000, 4, 1}, {256, 16001, 4, 1}} {
 		r := record(t, rowTop)
 		r.launch("inc", int64(c.rows*c.cols), 0, "a", "b")
 		r.launch("top", int64(c.rows)*64, 64, "b", "c", c.cols)
@@ -114,7 +114,7 @@ func TestRowsOfOddLengthShareALoop(t *testing.T) {
 	r.run(nil).launches(1).has(1, "for (;;)").has(0, "CLK_GLOBAL_MEM_FENCE")
 }
 
-func TestAStencilIsTiledRatherThanFolded(t *testing.T) {
+func TestAStencilAndItsProducerJoinASum(t *testing.T) {
 	r := record(t, stridedSum+`kernel void blur(global const float *a, global float *b) {
 		int i = get_global_id(0);
 		float s = 0;
@@ -123,7 +123,7 @@ func TestAStencilIsTiledRatherThanFolded(t *testing.T) {
 	r.launch("inc", 1<<22, 0, "a", "t")
 	r.launch("blur", 1<<22, 0, "t", "b")
 	r.launch("sum", 1<<18, 64, "b", "c", 1<<22)
-	if o := r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(2); len(o.Internalized) != 1 {
+	if o := r.run(func(o *Options) { o.Mode, o.Target.ComputeUnits = Auto, 132 }).launches(1); len(o.Internalized) != 1 {
 		t.Errorf("t keeps its memory: %+v", o.Report)
 	}
 }

@@ -23,7 +23,7 @@ func addCompletion(root *cobra.Command) {
 		"emit":   words(forms...),
 		"device": completeDevice, "set": keysOf("params"), "in": completeInput,
 		"html": files("html"), "trace": files("json"), "target": files("json"), "out": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-		"fuse-limit": cobra.NoFileCompletions, "options": cobra.NoFileCompletions,
+		"fuse-limit": cobra.NoFileCompletions, "scratch-limit": cobra.NoFileCompletions, "options": cobra.NoFileCompletions,
 	}
 	for _, c := range root.Commands() {
 		c.Flags().VisitAll(func(f *pflag.Flag) {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"runtime/debug"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
@@ -20,6 +22,7 @@ import (
 // flags are those that every command on a graph has.
 type flags struct {
 	mode, device, target        string
+	scratch                     string
 	set, inputs                 []string
 	strict, json, require, tune bool
 	outOfBounds                 bool
@@ -50,6 +53,7 @@ func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *j
 	add.BoolVar(&f.require, "require-fusion", false, "fail, with the reasons, if more than one launch is left between fences")
 	add.BoolVar(&f.tune, "tune", false, "time several ways to fuse and tile, unfused among them, and remember the fastest")
 	add.BoolVar(&f.outOfBounds, "allow-out-of-bounds", false, "run a kernel that certainly reaches outside its memory, unfused, and do not fail")
+	add.StringVar(&f.scratch, "scratch-limit", "", "the most device memory that fusing may add, as a `SIZE` such as 512MiB (default half of what is left)")
 	add.IntVar(&f.limit, "fuse-limit", -1, "stop after `N` fusions, to bisect a fault; with 0, all runs from its own source")
 	return c
 }
@@ -92,6 +96,13 @@ func (f *flags) open(c *cobra.Command, path string) (_ *job, err error) {
 	}
 	if f.limit >= 0 {
 		j.options = append(j.options, fusec.FuseLimit(f.limit))
+	}
+	if f.scratch != "" {
+		bytes, err := humanize.ParseBytes(f.scratch)
+		if err != nil {
+			return nil, usageError(fmt.Sprintf("--scratch-limit takes a size such as 512MiB, not %q", f.scratch))
+		}
+		j.options = append(j.options, fusec.ScratchLimit(int64(min(bytes, math.MaxInt64))))
 	}
 	j.load.Set, err = pairs("set", f.set)
 	if err != nil {

@@ -63,6 +63,13 @@ func (r *Recorder) Launches(g *ir.Graph) {
 			r.changed[first(n)] = measure(n)
 		}
 	}
+	for _, n := range g.Nodes {
+		if moved, streamed := r.passes.Streamed[n]; streamed {
+			r.changed[first(n)] = r.intern(Load{Moved: lo.Map(moved, func(m pass.Moved, _ int) Moved {
+				return Moved{Buffer: r.places[m.Buffer], Read: m.Read, Written: m.Written}
+			})})
+		}
+	}
 }
 
 // Finish returns the account of a graph as it will be launched, and gives each remark its bytes at stake.

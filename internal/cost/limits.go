@@ -20,6 +20,8 @@ const (
 	// GroupRegisters bounds the 32-bit values that a work-item keeps across barriers: several groups must fit in a compute
 	// unit, for one to load while another waits.
 	GroupRegisters = 96
+	// CrowdedRegisters is as many as a kernel must keep to be reordered. Below it, the order as written starts loads earlier.
+	CrowdedRegisters = 160
 	// CacheLine is the bytes of a line of the cache, Sector those that go to memory by themselves, and Page those after
 	// which a CPU's cache uses the same sets again.
 	CacheLine = 128
@@ -52,17 +54,13 @@ const (
 
 // The size of a kernel, as [Code] counts it. A driver takes more than linear time to build one.
 const (
-	// FusedCode bounds a fused kernel, and RecomputedCode one with its producers in it.
-	FusedCode      = 12000
+	// RecomputedCode bounds a kernel with its producers in it.
 	RecomputedCode = 4000
 	// LaneCode bounds a kernel with lanes. Past it, arithmetic takes longer than memory does.
 	LaneCode = 2000
 	// GPUTileCode and CPUTileCode bound one tile: more is slower, as it outgrows the instruction cache.
 	GPUTileCode = 2400
 	CPUTileCode = 1500
-	// ManyPlaces is the distinct accesses past which a build takes seconds, while the launch that one more merge would
-	// save is nothing beside so much work.
-	ManyPlaces = 256
 )
 
 // GroupSize returns the work-items that a group should have: few enough that every compute unit gets one.

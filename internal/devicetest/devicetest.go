@@ -27,7 +27,9 @@ func Open(t testing.TB) *fusec.Device {
 	return d
 }
 
-var buildNoise = regexp.MustCompile(`(?m)^\d+ warnings? generated\.\n`)
+// noise matches the count of a build's warnings, and the simulator's check of each step of an address: its optimizer makes
+// steps that leave an array and come back. An access that does end outside is still reported, as an invalid one.
+var noise = regexp.MustCompile(`(?m)^\d+ warnings? generated\.\n|\nIndex \(-?\d+\) exceeds static array size.*\n(\t.*\n)*`)
 
 // Oclgrind runs another test of this binary on the Oclgrind simulator, with race detection on.
 // It returns what the test printed, and what the simulator reported. A CPU device hides missing barriers.
@@ -47,10 +49,10 @@ func Oclgrind(t *testing.T, test string, flags ...string) (output, report string
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), os.Args[0], append([]string{"-test.run=^" + test + "$"}, flags...)...)
 	cmd.Env = append(os.Environ(), "OCL_ICD_VENDORS="+dir, "OCL_ICD_FILENAMES=", "FUSEC_DEVICE=Oclgrind",
-		"OCLGRIND_DATA_RACES=1", "OCLGRIND_MAX_ERRORS=5", "OCLGRIND_CONSTANT_MEM_SIZE=16777216")
+		"OCLGRIND_DATA_RACES=1", "OCLGRIND_MAX_ERRORS=10000", "OCLGRIND_CONSTANT_MEM_SIZE=16777216")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err = cmd.Run()
-	return stdout.String(), buildNoise.ReplaceAllString(stderr.String(), ""), err
+	return stdout.String(), noise.ReplaceAllString(stderr.String(), ""), err
 }
 
 // UnderOclgrind fails unless another test passes on Oclgrind with nothing reported: it exits with 0 on a race.
@@ -59,6 +61,6 @@ func UnderOclgrind(t *testing.T, test string, flags ...string) {
 	output, report, err := Oclgrind(t, test, flags...)
 	t.Log(output)
 	if err != nil || report != "" || strings.Contains(output, "no tests to run") {
-		t.Fatalf("under Oclgrind: %v\n%s", err, report)
+		t.Fatalf("under Oclgrind: %v\n%.3000s", err, report)
 	}
 }

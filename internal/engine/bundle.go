@@ -45,7 +45,11 @@ func (s State) Bundle(ctx context.Context) (*bundle.Bundle, error) {
 			names[i] += "'"
 		}
 		taken[names[i]] = true
-		out.Buffers = append(out.Buffers, bundle.Buffer{Name: names[i], Bytes: known.Bytes, Internal: known.Internal, Contents: s.Version.Memory[i].First})
+		b := bundle.Buffer{Name: names[i], Bytes: known.Bytes, Internal: known.Internal}
+		if i < len(s.Version.Memory) { // the rest is scratch memory
+			b.Contents = s.Version.Memory[i].First
+		}
+		out.Buffers = append(out.Buffers, b)
 	}
 	for i := range p.Steps {
 		if p.Steps[i].Kind.Launches() {

@@ -10,6 +10,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/engine/record"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/passes"
 )
 
@@ -91,26 +93,45 @@ func (x *Executable) Become(ctx context.Context, next func(current *record.Versi
 	if err != nil || settled {
 		return err
 	}
-	p, err := x.makePlan(ctx, v)
+	planner, err := plan.New(ctx, v.Input(), x.settings.Options)
 	if err != nil {
 		return err
 	}
+	p, err := x.makePlan(ctx, planner, v)
+	if err != nil {
+		return err
+	}
+	err = x.adopt(key, v, p)
+	noRoom, ok := errors.AsType[*exec.PoolError](err)
+	if !ok || !p.Plan.HasScratch() {
+		return err
+	}
+	p, err = x.makePlan(ctx, planner.With(func(o *passes.Options) { o.ScratchLimit = new(int64) }), v)
+	if err != nil {
+		return err
+	}
+	p.Replace(remark.ScratchLimit, remark.NoScratch.With(fault.Gist(noRoom)))
+	return x.adopt(key, v, p)
+}
+
+// adopt keeps a new plan, and binds a version to it. If that fails, it drops the plan.
+func (x *Executable) adopt(key record.Key, v *record.Version, p *built) error {
 	return x.device.Locked(func() error {
-		if !x.device.Owns(x) {
-			x.device.Drop(p.loaded)
-			return fault.Closed("the executable")
+		err := fault.Closed("the executable")
+		if x.device.Owns(x) {
+			x.plans[key] = p
+			err = x.settle(key, v)
 		}
-		x.plans[key], x.recent = p, append(x.recent, key)
-		return x.settle(key, v)
+		if err != nil {
+			x.device.Drop(p.loaded)
+			delete(x.plans, key)
+		}
+		return err
 	})
 }
 
-func (x *Executable) makePlan(ctx context.Context, v *record.Version) (*built, error) {
-	planner, err := plan.New(ctx, v.Input(), x.settings.Options)
-	if err != nil {
-		return nil, err
-	}
-	if x.settings.Tune && x.settings.Passes.Mode != passes.Never {
+func (x *Executable) makePlan(ctx context.Context, planner *plan.Planner, v *record.Version) (*built, error) {
+	if x.settings.Passes.Mode != passes.Never && (x.settings.Tune || tunedBefore(planner)) {
 		return x.tuned(ctx, planner, v)
 	}
 	return x.build(ctx, planner)

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/engine/exec"
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/plan"
@@ -16,6 +19,7 @@ import (
 	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
+	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
 
@@ -27,30 +31,41 @@ type candidate struct {
 
 func (c candidate) String() string {
 	words := []string{map[passes.Mode]string{passes.Auto: "auto", passes.Always: "always", passes.Never: "unfused"}[c.Mode]}
-	for i, n := range []int64{int64(c.Depth), c.Rows, c.Layers, c.Lanes} {
-		if name := []string{"depth", "rows", "layers", "lanes"}[i]; n < 0 {
-			words = append(words, name+" off")
+	names := []string{"depth", "rows", "layers", "lanes", "stream", "stream block", "stream chunk", "panels"}
+	for i, n := range []int64{int64(c.Depth), c.Rows, c.Layers, c.Lanes, int64(c.Stream.Steps), c.Stream.Block[0] * c.Stream.Block[1], c.Stream.Chunk, c.Panels.Items} {
+		if n < 0 {
+			words = append(words, names[i]+" off")
 		} else if n > 0 {
-			words = append(words, fmt.Sprint(name, " ", n))
+			words = append(words, fmt.Sprint(names[i], " ", n))
 		}
+	}
+	if p := c.Panels; p.Items > 0 {
+		words = append(words, fmt.Sprint("adders ", p.Adders, " of ", p.Block, " by ", p.Trips))
 	}
 	return strings.Join(words, ", ")
 }
 
-// axes are the changes to try. Each list is tried on the best candidate that those before it found.
-var axes = [][]func(*candidate){
-	{
-		func(c *candidate) { c.Mode = passes.Always }, func(c *candidate) { c.Depth = -1 },
-		func(c *candidate) { c.Depth = 1 }, func(c *candidate) { c.Depth = 2 }, func(c *candidate) { c.Depth = 4 },
-	},
-	{
-		func(c *candidate) { c.Rows = -1 }, func(c *candidate) { c.Rows = 1 }, func(c *candidate) { c.Rows = 2 },
-		func(c *candidate) { c.Rows = 4 }, func(c *candidate) { c.Rows = 8 }, func(c *candidate) { c.Rows = 12 },
-		func(c *candidate) { c.Rows = 24 },
-	},
-	{func(c *candidate) { c.Layers = 1 }, func(c *candidate) { c.Layers = 2 }, func(c *candidate) { c.Layers = 4 }},
-	{func(c *candidate) { c.Lanes = -1 }, func(c *candidate) { c.Lanes = 1 }, func(c *candidate) { c.Lanes = 2 }},
-	{func(c *candidate) { *c = candidate{Mode: passes.Never} }},
+// An axis is some changes to try, each on the best candidate that the axes before it found.
+type axis = []func(*candidate)
+
+// setting returns the axis that gives one field each of some values.
+func setting[T any](field func(*candidate) *T, values ...T) axis {
+	return lo.Map(values, func(v T, _ int) func(*candidate) { return func(c *candidate) { *field(c) = v } })
+}
+
+func axes(target ir.Target) []axis {
+	return []axis{
+		setting(func(c *candidate) *passes.Mode { return &c.Mode }, passes.Always),
+		setting(func(c *candidate) *int { return &c.Depth }, -1, 1, 2, 4),
+		setting(func(c *candidate) *int { return &c.Stream.Steps }, -1, 2, 3, 4, 6, 8, 12, 18),
+		setting(func(c *candidate) *[2]int64 { return &c.Stream.Block }, cost.StreamBlocks(target)...),
+		setting(func(c *candidate) *int64 { return &c.Stream.Chunk }, 32, 64, 128),
+		setting(func(c *candidate) *cost.PanelShape { return &c.Panels }, append(cost.PanelShapes(target, cost.PanelShape{}), cost.PanelShape{Items: -1})...),
+		setting(func(c *candidate) *int64 { return &c.Rows }, -1, 1, 2, 4, 8, 12, 24),
+		setting(func(c *candidate) *int64 { return &c.Layers }, 1, 2, 4),
+		setting(func(c *candidate) *int64 { return &c.Lanes }, -1, 1, 2),
+		setting(func(c *candidate) *candidate { return c }, candidate{Mode: passes.Never}),
+	}
 }
 
 // A candidate must take less than this part of the best time so far, or noise would choose.
@@ -64,6 +79,12 @@ type verdict struct {
 
 func (c candidate) apply(opts *passes.Options) { opts.Mode, opts.Choice = c.Mode, c.Choice }
 
+// tunedBefore reports whether the cache has a winner for the graph. A graph's key takes long to make, so that is done
+// only for a device on which something was tuned.
+func tunedBefore(planner *plan.Planner) bool {
+	return planner.DeviceEntry("tuned").Load(new(bool)) && planner.Entry("tuning").Load(new(verdict))
+}
+
 // tuned returns the plan of the fastest candidate.
 func (x *Executable) tuned(ctx context.Context, planner *plan.Planner, v *record.Version) (*built, error) {
 	entry, found := planner.Entry("tuning"), verdict{Winner: candidate{Mode: x.settings.Passes.Mode}}
@@ -76,6 +97,7 @@ func (x *Executable) tuned(ctx context.Context, planner *plan.Planner, v *record
 		case err == nil:
 			said = remark.Tuned.With(found.Winner, found.Times)
 			entry.Store(found)
+			planner.DeviceEntry("tuned").Store(true)
 		case errors.As(err, new(untimed)) || errors.Is(err, exec.ErrNoRoom):
 			said = remark.NotTuned.With(err.Error())
 		default:
@@ -129,7 +151,7 @@ func (x *Executable) search(ctx context.Context, planner *plan.Planner, v *recor
 	}
 	mayUnfuse := x.settings.Passes.Mode == passes.Auto && !x.settings.Passes.Require
 	err := try(first)
-	for _, axis := range axes {
+	for _, axis := range axes(x.device.Info().Target) {
 		for i, from := 0, found.Winner; i < len(axis) && err == nil; i++ {
 			c := from
 			axis[i](&c)

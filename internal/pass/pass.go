@@ -7,6 +7,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/budget"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -23,6 +24,8 @@ type Context struct {
 	Choice  Choice
 	// AllowOutOfBounds leaves a command that reaches outside its memory to its own source.
 	AllowOutOfBounds bool
+	// Scratch is the bytes of the buffers that passes have added, which they keep within ScratchLimit.
+	Scratch, ScratchLimit int64
 
 	Services
 
@@ -39,8 +42,19 @@ type Context struct {
 	// Traffic is the bytes that the graph reads of buffers that are not internal, plus those that it writes.
 	Traffic int64
 
+	// Streamed holds the nodes that the stream pass has made, with the bytes that each moves. They are Alone until it
+	// releases them, so that no pass spends time on their code.
+	Streamed map[*ir.Node][]Moved
+
+	twins      [][2]*ir.Buffer
 	answers    map[any]any
 	staleEdges bool
+}
+
+// Moved is the bytes of a buffer that a launch reads and writes.
+type Moved struct {
+	Buffer        *ir.Buffer
+	Read, Written int64
 }
 
 // A Choice overrides the cost model, so that tuning can time what that would not pick. Zeros leave it be.
@@ -50,6 +64,52 @@ type Choice struct {
 	// Lanes, Rows and Layers bound the size of a work-item's tile; with negative Rows there are no tiles.
 	// Lanes also counts for work-groups that work together; on a CPU, a negative number leaves them to the driver.
 	Lanes, Rows, Layers int64
+	// Stream and Panels are for streamed launches and for tiled loops.
+	Stream cost.StreamChoice
+	Panels cost.PanelShape
+}
+
+// Fork returns a context with the same options, for a trial whose findings are then dropped.
+func (c *Context) Fork() *Context {
+	return &Context{
+		Target: c.Target, Always: c.Always, Fusions: c.Fusions, Choice: c.Choice, AllowOutOfBounds: c.AllowOutOfBounds, ScratchLimit: c.ScratchLimit,
+		Unchecked: c.Unchecked, Kept: map[*ir.Buffer]bool{},
+	}
+}
+
+// AddScratch gives a graph a buffer of some bytes, in which another's contents can be during a run.
+func (c *Context) AddScratch(g *ir.Graph, twinOf *ir.Buffer, bytes int64) *ir.Buffer {
+	b := &ir.Buffer{Name: twinOf.Name + "'", Size: bytes, Internal: true, NoInit: true, Temporary: true}
+	g.Buffers, c.Scratch = append(g.Buffers, b), c.Scratch+bytes
+	c.twins = append(c.twins, [2]*ir.Buffer{twinOf, b})
+	return b
+}
+
+// Flips returns the bytes of the twins that a node is given along with their buffers.
+func (c *Context) Flips(n *ir.Node) (bytes int64) {
+	given := func(b *ir.Buffer) bool {
+		return slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == b })
+	}
+	for _, pair := range c.twins {
+		if given(pair[0]) && given(pair[1]) {
+			bytes += pair[1].Size
+		}
+	}
+	return bytes
+}
+
+// RetractJoined takes back what was said of commands that now share a launch.
+func (c *Context) RetractJoined(g *ir.Graph) {
+	nodeOf := map[int]*ir.Node{}
+	for _, n := range g.Nodes {
+		for _, command := range n.Commands {
+			nodeOf[command] = n
+		}
+	}
+	c.Retract(func(r ir.Remark) bool {
+		apart := func(command int) bool { return nodeOf[command] != nodeOf[r.Commands[0]] }
+		return len(r.Commands) > 1 && !r.Warning && !slices.ContainsFunc(r.Commands, apart)
+	})
 }
 
 type launch struct {

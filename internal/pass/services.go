@@ -12,6 +12,22 @@ type Services struct {
 	// Pair returns a node that does the work of two, the first first, or nil if no launch can. The caller sees to
 	// their parameters and their floating-point options.
 	Pair func(first, second *ir.Node) *ir.Node
+	// OneGroup returns a node whose one work-group, a line of some size, does the work of some nodes in their order; or nil.
+	OneGroup func(nodes []*ir.Node, size int64) *ir.Node
+	// Regrouped returns a node with work-groups that are lines of some size, or nil. If its work-items are free, they
+	// take turns in at most so many work-groups.
+	Regrouped func(n *ir.Node, size, groups int64) *ir.Node
+	// Resizable reports whether the work-groups of a cooperative node may be parts of larger ones.
+	Resizable func(n *ir.Node) bool
+	// Try returns the launches that the passes after streaming would make of a graph of its own, which they change.
+	Try func(*ir.Graph) []Launch
+}
+
+// A Launch is some commands, with the nanoseconds that they should take. It Flips some bytes between buffers and their twins.
+type Launch struct {
+	Commands []int
+	Time     float64
+	Flips    int64
 }
 
 // InvalidateEdges tells the driver that the pass has moved accesses between nodes, or has left empty nodes. When

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -24,6 +25,9 @@ var (
 	seed      = flag.Uint64("seed", 1, "the seed of the first library of kernels")
 	libraries = flag.Int("libraries", 1, "how many libraries to draw graphs from")
 	graphs    = flag.Int("graphs", 40, "how many graphs to draw from each library")
+
+	solverLibraries = flag.Int("solver-libraries", 2, "how many libraries to draw solvers from")
+	solvers         = flag.Int("solvers", 8, "how many solvers to draw from each library")
 )
 
 const librarySize = 24
@@ -49,16 +53,10 @@ func TestRandomGraphs(t *testing.T) {
 		}
 	}
 	total := tally{changedBy: map[string]int{}}
-	given, _ := strconv.ParseUint(flag.Lookup("rapid.seed").Value.String(), 10, 64) // to start from a graph that failed
 	for n := range uint64(*libraries) {
 		t.Run(fmt.Sprint("seed", *seed+n), func(t *testing.T) {
 			lib := newLibrary(t, *seed+n)
-			for name, value := range map[string]any{"rapid.seed": cmp.Or(given, (*seed+n)<<32), "rapid.checks": *graphs, "rapid.nofailfile": true} {
-				if err := flag.Set(name, fmt.Sprint(value)); err != nil {
-					t.Fatal(err)
-				}
-			}
-			rapid.Check(t, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
+			draw(t, *seed+n, *graphs, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
 		})
 		fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized; "+
 			"%d recomputed, %d coarsened, %d serialized; longest planning %.3f s of CPU; failed: %t\n",
@@ -68,6 +66,22 @@ func TestRandomGraphs(t *testing.T) {
 	if 2*total.fused < total.graphs || 20*total.changedBy["recompute"] < total.graphs {
 		t.Error("too few graphs fused for the run to show much")
 	}
+}
+
+// givenSeed is that of a graph that failed, to start from.
+var givenSeed = sync.OnceValue(func() uint64 {
+	given, _ := strconv.ParseUint(flag.Lookup("rapid.seed").Value.String(), 10, 64)
+	return given
+})
+
+// draw checks some graphs of the library with a seed.
+func draw(t *testing.T, seed uint64, count int, check func(*rapid.T)) {
+	for name, value := range map[string]any{"rapid.seed": cmp.Or(givenSeed(), seed<<32), "rapid.checks": count, "rapid.nofailfile": true} {
+		if err := flag.Set(name, fmt.Sprint(value)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	rapid.Check(t, check)
 }
 
 func TestRandomGraphsHaveNoRace(t *testing.T) {

@@ -62,6 +62,15 @@ var (
 		Means: "that cap is 0",
 		Hints: raiseLimit,
 	})
+	ScratchLimit = define(Cause{
+		Code: "scratch-limit", Class: Apart, Says: notFused + "that takes $1 bytes of scratch memory, and the limit is $2",
+		Means: "kernels that update a grid in place need a copy of it to [share a launch](fusion.md#scratch-memory), and that is over the cap",
+		Hints: []Hint{{Text: "Raise --scratch-limit."}},
+	})
+	NoScratch = define(Cause{
+		Code: "no-scratch", Class: Apart, Says: "the plan without scratch memory runs, since there is no room for that: $1",
+		Means: "that copy could not be allocated",
+	})
 	TooManyParameters = define(Cause{
 		Code: "too-many-parameters", Class: Apart, Says: notFused + "together they need $1 bytes of parameters, and the device takes $2",
 		Means: "the device's limit on parameters would be passed",

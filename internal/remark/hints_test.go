@@ -190,6 +190,8 @@ func optionOf(t *testing.T, word string) (fusec.Option, bool) {
 		return fusec.Fuse(lo.Ternary(value == "always", fusec.Always, fusec.Auto)), true
 	case "--fuse-limit":
 		return fusec.FuseLimit(lo.Must(strconv.Atoi(value))), true
+	case "--scratch-limit":
+		return fusec.ScratchLimit(int64(lo.Must(strconv.Atoi(value)))), true
 	case "--tune":
 		return fusec.Tune(), true
 	case "--allow-out-of-bounds":

@@ -7,6 +7,10 @@ var (
 		Means: "it passes between launches",
 		Hints: []Hint{{Text: "It goes once the commands that write it and read it share a launch, so remove what keeps those apart."}},
 	})
+	KeptStreamed = define(Cause{
+		Code: "kept-shared", Class: Kept, Says: keeps + "$first loads or stores it for another launch, or another run",
+		Means: "the same, for a [streamed](fusion.md#streaming) launch",
+	})
 	KeptUnfused = define(Cause{
 		Code: "kept-unfused", Class: Kept, Says: keeps + "$first uses it, and runs unfused",
 		Means: "it is used by a command that is not fused, or by a host task",

@@ -13,6 +13,10 @@ var (
 		Means: "the producer's inputs are gone by the time the consumer ends",
 		Hints: []Hint{{Text: "Write the result to another buffer, not over the input that it would be computed from."}},
 	})
+	CannotAlternate = define(Cause{
+		Code: "inputs-overwritten", Class: Apart, Says: notRecomputed + "it overwrites $buffer, which cannot alternate with a copy in scratch memory",
+		Means: "the consumer overwrites them, and reads that buffer back, takes its address or has an atomic access to it",
+	})
 	StillNeeded = define(Cause{
 		Code: "still-needed", Class: Apart, Says: notRecomputed + "what else it does is needed, and cannot share the launch",
 		Means: "some of the producer's stores must stay, and cannot share the consumer's launch",

@@ -195,3 +195,20 @@ func (b *Builder) All(list []Literal) (c *ir.Value) {
 	}
 	return c
 }
+
+// Reassociate returns x and y, or x or y, as op says. Their parts that the current loop does not change come first,
+// so that they leave it as one condition.
+func (b *Builder) Reassociate(op ir.Op, x, y *ir.Value) *ir.Value {
+	if op == ir.OpOr {
+		return b.Not(b.Reassociate(ir.OpAnd, b.Not(x), b.Not(y)))
+	}
+	var outer, inner []Literal
+	for _, l := range append(Literals(x), Literals(y)...) {
+		if b.scopeOf[l.Value] == nil {
+			outer = append(outer, l)
+		} else {
+			inner = append(inner, l)
+		}
+	}
+	return b.Condition(b.And(b.All(outer), b.All(inner)))
+}

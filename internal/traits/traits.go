@@ -27,3 +27,14 @@ func ObservesGroup(k *ir.Kernel) bool {
 
 // Prints reports whether a kernel calls printf.
 func Prints(k *ir.Kernel) bool { return k.Any(func(v *ir.Value) bool { return v.Op == ir.OpPrint }) }
+
+// TopLevel gives each value of a kernel the index, in its body, of that value or of the loop around it.
+func TopLevel(k *ir.Kernel) map[*ir.Value]int {
+	order := map[*ir.Value]int{}
+	for i := range k.Body {
+		for v := range ir.Walk(k.Body[i : i+1]) {
+			order[v] = i
+		}
+	}
+	return order
+}

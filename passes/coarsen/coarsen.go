@@ -104,6 +104,9 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) opti
 			return chosen
 		}
 		if o, ok := tiles(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Always || ctx.Choice.Rows > 0) {
+			chosen = o
+		}
+		if o, ok := panels(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Choice.Panels.Items > 0) {
 			return o
 		}
 		return chosen

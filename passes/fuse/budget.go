@@ -14,6 +14,7 @@ import (
 type needs struct {
 	code    int
 	private int64
+	width   int64
 	// tables holds its tables and slots, which take these bytes of constant memory and of parameters.
 	tables            map[*ir.Memory]bool
 	constants, values int64
@@ -26,7 +27,7 @@ type needs struct {
 
 func (f *fuser) needsOf(n *ir.Node) needs {
 	facts := f.factsOf(n)
-	c := needs{code: facts.code, private: facts.private, tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{}}
+	c := needs{code: facts.code, private: facts.private, width: facts.width, tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{}}
 	c.subGroups = f.SubGroupsOf(n.Kernel)
 	for _, m := range facts.tables {
 		c.tables[m] = true
@@ -100,6 +101,7 @@ func (f *fuser) pointersOf(large, small *needs) int64 {
 
 func (f *fuser) absorbNeeds(large, small *needs) {
 	large.code, large.private, large.pointers = large.code+small.code, large.private+small.private, f.pointersOf(large, small)
+	large.width = max(large.width, small.width)
 	large.subGroups = large.subGroups.With(small.subGroups)
 	large.constants, large.values = large.withTables(small)
 	for b, users := range small.users {
@@ -114,6 +116,7 @@ func (f *fuser) absorbNeeds(large, small *needs) {
 // global ones, so the device's limit on their number does not apply.
 func (f *fuser) fits(large, small *needs) *remark.Reason {
 	tables, values := large.withTables(small)
+	mostCode := cost.CodeLimit(max(large.width, small.width))
 	// One more word is the zero that hides operands.
 	switch params := abi.PointerBytes*(f.pointersOf(large, small)+1) + values; {
 	case !large.subGroups.Suits(small.subGroups):
@@ -122,8 +125,8 @@ func (f *fuser) fits(large, small *needs) *remark.Reason {
 		return remark.TooManyParameters.With(params, f.Target.ParamBytes)
 	case tables > f.Target.ConstantBytes:
 		return remark.ConstantMemory.With(tables, f.Target.ConstantBytes)
-	case large.code+small.code > cost.FusedCode:
-		return remark.CodeSize.With(cost.FusedCode)
+	case large.code+small.code > mostCode:
+		return remark.CodeSize.With(mostCode)
 	case min(large.private, small.private) > 0 && large.private+small.private > cost.PrivateBytes:
 		return remark.PrivateMemory.With(cost.PrivateBytes)
 	}

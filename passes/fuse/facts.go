@@ -12,6 +12,7 @@ type facts struct {
 	geometry geometry // but for how it was recorded
 	code     int
 	private  int64
+	width    int64
 	tables   []*ir.Memory // and slots
 	work     cost.Work
 	barriers float64
@@ -30,6 +31,7 @@ func (f *fuser) factsOf(n *ir.Node) *facts {
 			geometry: geometry{extent: r, active: r.Global, walk: walk(k, a)}, code: cost.Code(k.Body), private: traits.OwnBytes(k, ir.Private),
 			work: cost.Of(k, r, a, f.Target), moved: cost.Traffic(k, r, a),
 		}
+		found.width = cost.Width(k, found.moved, found.work.Items)
 		if g := &found.geometry; g.cooperative() {
 			g.active, g.resizable, g.rigid = traits.ActiveBox(a, k), resizable(k), k.Any(traits.Rigid)
 		} else {

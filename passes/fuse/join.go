@@ -22,6 +22,11 @@ func (f *fuser) join(g *group) *ir.Node {
 	if len(g.members) == 1 {
 		return g.first()
 	}
+	return f.joinAll(g)
+}
+
+// joinAll is join for a group that may be one member in a layout that is not its own.
+func (f *fuser) joinAll(g *group) *ir.Node {
 	slices.SortFunc(g.members, byIndex)
 	n := &ir.Node{Kernel: &ir.Kernel{Math: g.math, Attributes: g.needs.subGroups.Attributes}, Range: g.layout.extent}
 	type question struct {
@@ -88,9 +93,27 @@ func appendBody(b *ssa.Builder, k *ir.Kernel, i int, own map[*ir.Memory]*ir.Memo
 // Pair returns a node that does the work of two specialized nodes, the first first, or nil if no launch can.
 // The caller sees to their parameters and their floating-point options.
 func Pair(first, second *ir.Node, ctx *pass.Context) *ir.Node {
+	// Beside a reduction, a kernel that is not folded into its very loop would fetch again what both read.
+	var folded []*ir.Node
+	if host := newFuser(ctx).newGroup(second, 1).geometries[0]; host.walk > 1 && host.cooperative() {
+		for _, way := range host.folds() {
+			folded = append(folded, pairIn(first, second, ctx, func(l layout) bool { return l.fold == way }))
+		}
+	}
+	folded = lo.Compact(folded)
+	if len(folded) == 0 {
+		return pairIn(first, second, ctx, func(layout) bool { return true })
+	}
+	// Where both walk alike, their loops have become one, and so have their loads.
+	return lo.MinBy(folded, func(a, b *ir.Node) bool { return ssa.Size(a.Kernel.Body) < ssa.Size(b.Kernel.Body) })
+}
+
+// pairIn is Pair in one of the layouts that are wanted.
+func pairIn(first, second *ir.Node, ctx *pass.Context, wanted func(layout) bool) *ir.Node {
 	f := newFuser(ctx)
 	g, h := f.newGroup(first, 0), f.newGroup(second, 1)
-	if !g.needs.subGroups.Suits(h.needs.subGroups) || f.share(g, h, func(layout) *remark.Reason { return nil }) != nil {
+	refuses := func(l layout) *remark.Reason { return lo.Ternary(wanted(l), nil, remark.Slower.With()) }
+	if !g.needs.subGroups.Suits(h.needs.subGroups) || f.share(g, h, refuses) != nil {
 		return nil
 	}
 	f.absorb(g, h)

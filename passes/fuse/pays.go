@@ -74,7 +74,7 @@ func (f *fuser) work(g *group, l layout) cost.Work {
 }
 
 func (f *fuser) buildsQuickly(large, small *group) *remark.Reason {
-	if !f.Always && large.places+small.places > cost.ManyPlaces {
+	if !f.Always && large.places+small.places > cost.PlaceLimit(max(large.needs.width, small.needs.width)) {
 		return remark.SlowBuild.With()
 	}
 	return nil

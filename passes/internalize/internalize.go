@@ -8,6 +8,8 @@ package internalize
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/forward"
 	"github.com/fusec/fusec/internal/pass"
@@ -95,7 +97,7 @@ func relocateAll(g *ir.Graph, ctx *pass.Context, report bool) (moved bool) {
 		nodes := slices.DeleteFunc(users[b], func(n *ir.Node) bool {
 			return !slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Buffer == b })
 		})
-		if len(nodes) == 0 {
+		if len(nodes) == 0 || b.Temporary {
 			continue
 		}
 		no, obstacle := relocate(b, nodes, ctx)
@@ -113,6 +115,9 @@ func relocateAll(g *ir.Graph, ctx *pass.Context, report bool) (moved bool) {
 func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) (*remark.Reason, *ir.Node) {
 	promotions := map[*ir.Kernel]*promotion{}
 	for _, n := range nodes {
+		if lo.HasKey(ctx.Streamed, n) {
+			return remark.KeptStreamed.With(b), n
+		}
 		if !pass.Specialized(n) {
 			return remark.KeptUnfused.With(b), n
 		}

@@ -1,6 +1,7 @@
 package recompute
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
@@ -26,6 +27,8 @@ type inliner struct {
 	// renamed gives the consumer's name for each memory of the producer.
 	renamed map[*ir.Memory]*ir.Memory
 
+	// loop is the innermost of the consumer's that is being copied.
+	loop     *ir.Value
 	copies   map[place]*ssa.Rewriter
 	atoms    map[*affine.Atom][]*ir.Value // old values that are an atom plus a constant
 	room     int
@@ -55,9 +58,9 @@ func (in *inliner) inline(consumer *ir.Kernel, extent ir.Range) *ir.Kernel {
 func (in *inliner) visit(v *ir.Value) *ir.Value {
 	switch {
 	case v.Op == ir.OpLoop:
-		outer := in.copies
-		in.copies = map[place]*ssa.Rewriter{}
-		defer func() { in.copies = outer }()
+		outer, loop := in.copies, in.loop
+		in.copies, in.loop = map[place]*ssa.Rewriter{}, v
+		defer func() { in.copies, in.loop = outer, loop }()
 	case in.wanted[v] != nil && in.room >= 0:
 		return in.load(v)
 	case v.Type.IsInt():
@@ -147,6 +150,7 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 	if !load.When.Known() || !load.Offset.Known() {
 		at.guard = in.And(in.GuardOf(load.Value), at.guard)
 	}
+	at.guard = in.And(in.goesOn(load), at.guard)
 	code := in.copyAt(at)
 	for _, v := range in.producer.sources[r.store].slice {
 		if code.New(v) == nil {
@@ -154,6 +158,19 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 		}
 	}
 	return code.New(r.store.Args[1]), in.And(in.And(hit, in.Is(rest, 0)), code.GuardOf(r.store.Value))
+}
+
+// goesOn returns the condition for another trip of the loop around a load, if the load happens only under it. A loop
+// with no access in the trip that ends it can be fused and unrolled.
+func (in *inliner) goesOn(load *access.Access) *ir.Value {
+	if in.loop == nil {
+		return nil
+	}
+	logic := ssa.NewLogic()
+	if !logic.Implies(logic.Of(load.Guard), logic.Of(in.loop.Args[0])) || !in.Visible(in.New(in.loop.Args[0])) {
+		return nil
+	}
+	return in.New(in.loop.Args[0])
 }
 
 // digits computes those of a reading from their forms, if it can, and else from the load's offset.
@@ -164,11 +181,15 @@ func (in *inliner) digits(r reading, load *access.Access) (digits []*ir.Value, r
 	if !slices.Contains(digits, nil) {
 		return digits[:len(r.values)], digits[len(r.values)]
 	}
-	// An offset below the lowest is taken for a huge one, and so is out of range too.
+	// An offset below the lowest gives a digit that is huge or negative, and so out of range too.
 	digits, rest = nil, in.With(ir.OpSub, in.New(load.Args[0]), r.lowest)
 	for _, d := range r.digits {
 		value := in.Index(0)
-		if d.count > 1 {
+		switch {
+		case d.count == 1:
+		case d.weight&(d.weight-1) == 0: // this keeps the sign, and so the analysis sees through it
+			value = in.With(ir.OpShrS, rest, int64(bits.TrailingZeros64(uint64(d.weight))))
+		default:
 			value = in.With(ir.OpDivU, rest, d.weight)
 		}
 		digits, rest = append(digits, value), in.Binary(ir.OpSub, rest, in.With(ir.OpMul, value, d.weight))

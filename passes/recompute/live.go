@@ -8,6 +8,7 @@ import (
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/traits"
+	"github.com/fusec/fusec/internal/twin"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -25,12 +26,13 @@ type list struct {
 	// names holds the memory that stands for each past, and pasts the reverse.
 	names map[past]*ir.Memory
 	pasts map[*ir.Memory]past
+	twins *twin.Set
 }
 
 func newList(g *ir.Graph, ctx *pass.Context) *list {
 	l := &list{
 		Context: ctx, nodes: g.Nodes, gates: gating.Find(g), users: map[*ir.Buffer][]int{}, writers: map[*ir.Buffer][]int{},
-		names: map[past]*ir.Memory{}, pasts: map[*ir.Memory]past{}, escaped: escaped(g),
+		names: map[past]*ir.Memory{}, pasts: map[*ir.Memory]past{}, escaped: escaped(g), twins: twin.New(g, ctx),
 	}
 	walls := 0
 	for i, n := range g.Nodes {

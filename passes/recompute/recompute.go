@@ -35,7 +35,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	if ctx.Choice.Depth < 0 {
 		return nil
 	}
-	l, into := newList(g, ctx), map[*ir.Node]*ir.Node{}
+	l, into := newList(g, ctx), map[*ir.Node][]*ir.Node{}
 	tried, failures := map[*ir.Kernel]bool{}, map[string]int{}
 	succeeded, costly := map[*ir.Kernel]bool{}, map[*ir.Kernel]int{}
 	for at, n := range slices.Backward(g.Nodes) {
@@ -56,11 +56,16 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 			continue
 		}
 		start, charged := ctx.Budget.Used, ctx.Budget.Used
-		t, node := l.best(at, func() bool {
+		mayGoOn := func() bool {
 			ctx.Budget.Searched(name, charged)
 			charged = ctx.Budget.Used
 			return known || ctx.Budget.MaySearch(name)
-		})
+		}
+		t, node := l.best(at, mayGoOn)
+		for t == nil && l.duplicate(at, mayGoOn, into) {
+			failures[name] = 0
+			t, node = l.best(at, mayGoOn)
+		}
 		ctx.Budget.Searched(name, charged)
 		if ctx.Budget.Used > start {
 			costly[n.Kernel]++
@@ -77,21 +82,22 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	}
 	for _, n := range g.Nodes {
 		for _, before := range n.After {
-			if n.Kind.External() && into[before] != nil { // it may tell the outside that the inputs are free
-				n.After = append(n.After, into[before])
+			if n.Kind.External() { // it may tell the outside that the inputs are free
+				n.After = append(n.After, into[before]...)
 			}
 		}
 	}
-	dropRemarks(g, ctx)
+	l.twins.Assign()
+	ctx.RetractJoined(g)
 	ctx.InvalidateEdges()
 	return nil
 }
 
 // best returns the best trial for the consumer at a place, and the node that it would launch.
 // It asks mayGoOn before each producer.
-func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) {
+func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, made launch) {
 	consumer := l.nodes[at]
-	t := &trial{l, at, consumer, map[int]*ir.Node{}}
+	t := l.newTrial(at)
 	why := map[int]*remark.Reason{}
 	var apart, saved float64
 	for place, tries := t.next(at), 0; place >= 0 && l.together(place, at) && tries < maxDepth; place, tries = t.next(place), tries+1 {
@@ -109,21 +115,22 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 			apart = l.Estimate(consumer)
 		}
 		t, apart = u, apart+l.Estimate(l.nodes[place])
-		why[place] = t.stale()
+		var n launch
+		n, why[place] = t.launch()
 		if why[place] != nil {
 			continue
 		}
-		n := t.settled()
-		why[place] = l.fits(n)
+		why[place] = l.fits(n.node)
 		if why[place] != nil {
 			break
 		}
-		time := l.Estimate(n)
-		if gain := apart - time*cost.RecomputeMargin; gain > saved || (l.Always || l.Choice.Depth > 0) && time < cost.Slowest*apart {
-			chosen, node, saved = t, n, gain
+		time := l.time(n)
+		moderate := time < cost.Slowest*apart && n.flips.Saves(len(t.taken))
+		if gain := apart - time*cost.RecomputeMargin; gain > saved || (l.Always || l.Choice.Depth > 0) && moderate {
+			chosen, made, saved = t, n, gain
 			continue
 		}
-		why[place] = remark.RecomputeCost.With().Given(remark.ModerateLoss, time < cost.Slowest*apart)
+		why[place] = remark.RecomputeCost.With().Given(remark.ModerateLoss, moderate)
 		if time > 2*apart {
 			break
 		}
@@ -136,7 +143,7 @@ func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, node *ir.Node) 
 			said = true
 		}
 	}
-	return chosen, node
+	return chosen, made
 }
 
 func (l *list) fits(n *ir.Node) *remark.Reason {
@@ -152,31 +159,22 @@ func (l *list) fits(n *ir.Node) *remark.Reason {
 }
 
 // commit puts a trial's node into the list, and notes for each producer where it went.
-func (t *trial) commit(node *ir.Node, into map[*ir.Node]*ir.Node) {
+func (t *trial) commit(made launch, into map[*ir.Node][]*ir.Node) {
 	n := t.nodes[t.at]
 	label, commands := n.Label, slices.Clone(n.Commands)
 	for _, place := range slices.Backward(slices.Sorted(maps.Keys(t.taken))) {
 		from := t.nodes[place]
-		label, commands, into[from] = from.Label, append(commands, from.Commands...), n
+		label, commands, into[from] = from.Label, append(commands, from.Commands...), append(into[from], n)
 		*from = ir.Node{Kind: ir.EmptyNode, After: from.After, Label: from.Label}
 	}
 	slices.Sort(commands)
-	n.Kernel, n.Range, n.Args = node.Kernel, node.Range, node.Args
+	if made.flips != nil {
+		t.twins.Commit(n, made.flips)
+	} else {
+		n.Kernel, n.Range, n.Args = made.node.Kernel, made.node.Range, made.node.Args
+	}
 	pass.Commit(n)
 	n.Label, n.Commands = pass.Label(label, len(commands)), commands
 	t.Fusions -= len(t.taken)
 	t.note(t.at)
-}
-
-// dropRemarks takes back what was said of commands that now share a launch.
-func dropRemarks(g *ir.Graph, ctx *pass.Context) {
-	nodeOf := map[int]*ir.Node{}
-	for _, n := range g.Nodes {
-		for _, c := range n.Commands {
-			nodeOf[c] = n
-		}
-	}
-	ctx.Retract(func(r ir.Remark) bool {
-		return len(r.Commands) > 1 && !r.Warning && !slices.ContainsFunc(r.Commands, func(c int) bool { return nodeOf[c] != nodeOf[r.Commands[0]] })
-	})
 }

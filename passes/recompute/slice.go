@@ -39,7 +39,7 @@ func producerOf(n *ir.Node, ctx *pass.Context) *producer {
 		extent ir.Range
 	}
 	return pass.Once(ctx, question{n.Kernel, n.Range}, func() *producer {
-		a, order := ctx.Analyze(n.Kernel, n.Range), topLevel(n.Kernel)
+		a, order := ctx.Analyze(n.Kernel, n.Range), traits.TopLevel(n.Kernel)
 		p := &producer{
 			extent: n.Range, order: order, sources: map[*access.Access]*source{}, reread: map[*access.Access]bool{},
 			loads: map[*ir.Memory][]*access.Access{}, stores: map[*ir.Memory][]*access.Access{},
@@ -83,17 +83,6 @@ func producerOf(n *ir.Node, ctx *pass.Context) *producer {
 		}
 		return p
 	})
-}
-
-// topLevel gives each value of a kernel the index, in its body, of that value or of the loop around it.
-func topLevel(k *ir.Kernel) map[*ir.Value]int {
-	order := map[*ir.Value]int{}
-	for i := range k.Body {
-		for v := range ir.Walk(k.Body[i : i+1]) {
-			order[v] = i
-		}
-	}
-	return order
 }
 
 // follows reports whether a load may see one of some stores of its own kernel.

@@ -26,6 +26,12 @@ type trial struct {
 	node *ir.Node
 	// taken has, for the place of each such producer, what of it was still needed and is now part of node.
 	taken map[int]*ir.Node
+	// others has the other consumers, by place, that compute the same producer again.
+	others map[int]*ir.Node
+}
+
+func (l *list) newTrial(at int) *trial {
+	return &trial{list: l, at: at, node: l.nodes[at], taken: map[int]*ir.Node{}}
 }
 
 var nothing = &ir.Node{Kind: ir.EmptyNode}
@@ -38,7 +44,7 @@ func (t *trial) now(place int) *ir.Node {
 	case t.taken[place] != nil:
 		return nothing
 	}
-	return t.nodes[place]
+	return cmp.Or(t.others[place], t.nodes[place])
 }
 
 // next returns the last place before another whose node writes a buffer that the trial reads, or -1.
@@ -56,23 +62,14 @@ func (t *trial) next(before int) int {
 // take returns the trial with the producer at a place in it. Both results are nil if it reads nothing of that.
 func (t *trial) take(place int) (*trial, *remark.Reason) {
 	from := t.nodes[place]
-	if !pass.Specialized(from) {
+	if !t.suits(from) {
 		return nil, nil
-	}
-	if from.Kernel.Math != t.node.Kernel.Math && pass.HasMath(from) && pass.HasMath(t.node) {
-		return nil, nil // the fuser has said so
-	}
-	if !t.SubGroupsOf(from.Kernel).Suits(t.SubGroupsOf(t.node.Kernel)) {
-		return nil, nil // that too
-	}
-	if producerOf(from, t.Context).large || producerOf(t.node, t.Context).large {
-		return nil, nil // and so has this
 	}
 	node, no := t.inlined(place)
 	if node == nil {
 		return nil, no
 	}
-	u := &trial{t.list, t.at, node, maps.Clone(t.taken)}
+	u := &trial{list: t.list, at: t.at, node: node, taken: maps.Clone(t.taken)}
 	rest := u.rest(place)
 	u.taken[place] = rest
 	if rest != nothing {
@@ -88,6 +85,14 @@ func (t *trial) take(place int) (*trial, *remark.Reason) {
 		return nil, tooLarge
 	}
 	return u, nil
+}
+
+// suits reports whether a producer's code can be part of the trial's. If not, the fuser has said why.
+func (t *trial) suits(from *ir.Node) bool {
+	if !pass.Specialized(from) || from.Kernel.Math != t.node.Kernel.Math && pass.HasMath(from) && pass.HasMath(t.node) {
+		return false
+	}
+	return t.SubGroupsOf(from.Kernel).Suits(t.SubGroupsOf(t.node.Kernel)) && !producerOf(from, t.Context).large && !producerOf(t.node, t.Context).large
 }
 
 var tooLarge = remark.RecomputeSize.With(cost.RecomputedCode, storeLimit)

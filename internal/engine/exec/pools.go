@@ -7,6 +7,7 @@ import (
 
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/runtime"
 )
 
 // Pools is the memory for the pools of some plans, no two of which run at once. The zero value has none yet.
@@ -29,8 +30,8 @@ func (p *Pools) get(d *Device, index int, need plan.Pool) (*Allocation, error) {
 		return old, nil
 	}
 	a := &Allocation{Device: d, Mappable: need.Mappable, Buffer: &ir.Buffer{Name: fmt.Sprint("pool", index), Size: need.Bytes}}
-	if err := a.Reserve(); err != nil {
-		return nil, err
+	if err := claim(a); err != nil {
+		return nil, &PoolError{err}
 	}
 	if old != nil {
 		p.outgrown = append(p.outgrown, old)
@@ -38,6 +39,23 @@ func (p *Pools) get(d *Device, index int, need plan.Pool) (*Allocation, error) {
 	p.current = lo.Assign(p.current, map[poolKey]*Allocation{key: a})
 	return a, nil
 }
+
+// claim reserves memory and writes to it, since a driver may put off finding the room until then.
+func claim(a *Allocation) error {
+	if err := a.Reserve(); err != nil || a.memory == nil {
+		return err
+	}
+	err := a.Device.Service.Write(runtime.Place{Memory: a.memory}, []byte{0})
+	if err != nil {
+		a.Free()
+	}
+	return err
+}
+
+// A PoolError is a failure to get the memory for a pool.
+type PoolError struct{ error }
+
+func (e *PoolError) Unwrap() error { return e.error }
 
 // Trim frees what the latest binding has outgrown. No earlier one may be run again.
 func (p *Pools) Trim() {

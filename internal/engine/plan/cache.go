@@ -22,6 +22,11 @@ func (d Device) Identity() string {
 // Entry returns the place in the cache of some kind of result for the planner's graph and options.
 func (p *Planner) Entry(kind string) cache.Entry { return p.entry(kind, p.in.Graph()) }
 
+// DeviceEntry returns the place of something that holds for all graphs on the planner's device.
+func (p *Planner) DeviceEntry(kind string) cache.Entry {
+	return cache.For(kind, p.in.Device.Identity())
+}
+
 func (p *Planner) entry(kind string, g *ir.Graph) cache.Entry {
 	opts := p.opts.Passes
 	if opts.Mode == passes.Never || cache.Dir() == "" {
@@ -31,10 +36,11 @@ func (p *Planner) entry(kind string, g *ir.Graph) cache.Entry {
 	if opts.Limit != nil {
 		limit = max(*opts.Limit, 0)
 	}
-	opts.Limit, opts.Observe = nil, nil
+	scratch := lo.FromPtrOr(opts.ScratchLimit, -1)
+	opts.Limit, opts.ScratchLimit, opts.Observe = nil, nil, nil
 	numbers := lo.Map(g.Buffers, func(b *ir.Buffer, _ int) int { return p.numbers[b] })
 	return cache.For(kind, p.in.Device.Identity(),
-		fmt.Sprint(opts, limit, p.opts.Strict, p.opts.Unoptimized),
+		fmt.Sprint(opts, limit, scratch, p.opts.Strict, p.opts.Unoptimized),
 		fmt.Sprint(p.in.Device.MemoryBytes, p.in.Device.MaxAllocBytes, p.in.Slots, p.given, numbers),
 		withoutSlotValues(g).String())
 }

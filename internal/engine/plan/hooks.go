@@ -76,7 +76,7 @@ func (p *Planner) checkHooked(g *ir.Graph, numbers map[*ir.Buffer]int) error {
 		return err
 	}
 	for _, b := range g.Buffers {
-		if b.Parent != nil {
+		if b.Parent != nil || b.Temporary {
 			continue
 		}
 		named := func(known Buffer) bool { return known.Name == b.Name }

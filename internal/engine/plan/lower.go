@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,9 +44,10 @@ func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int) (*Plan, error) 
 		Buffers: slices.Clone(p.given), Steps: make([]Step, len(g.Nodes)),
 	}
 	l := &lowering{
-		Planner: p, plan: made, numbers: numbers, variants: map[Variant]int{},
+		Planner: p, plan: made, numbers: maps.Clone(numbers), variants: map[Variant]int{},
 		generated: map[generation]codegen.Program{}, programs: map[codegen.Program]int{}, unknown: map[*ir.Kernel]bool{},
 	}
+	l.addScratch(g)
 	stages, nodes := findStages(g), slices.Clone(g.Nodes)
 	slices.SortStableFunc(nodes, func(a, b *ir.Node) int { return stages[a] - stages[b] })
 	places := make(map[*ir.Node]int, len(nodes))
@@ -68,6 +70,16 @@ func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int) (*Plan, error) 
 		return nil, fmt.Errorf("fusec has a fault: its plan is not valid: %w", err)
 	}
 	return made, nil
+}
+
+// addScratch numbers the buffers that the passes have added.
+func (l *lowering) addScratch(g *ir.Graph) {
+	for _, b := range g.Buffers {
+		if b.Temporary {
+			l.numbers[b] = len(l.plan.Buffers)
+			l.plan.Buffers = append(l.plan.Buffers, Buffer{Name: b.Name, Bytes: b.Size, Internal: true, Traits: Traits{Lifetime: Transient}})
+		}
+	}
 }
 
 var stepKinds = map[ir.Kind]Kind{

@@ -26,13 +26,16 @@ import (
 type Plan struct {
 	Conditions Conditions `json:"conditions"`
 	Programs   []Program  `json:"programs"`
-	// Buffers starts with those of the graph that was planned, in their order.
+	// Buffers starts with those of the graph that was planned, in their order. The rest are scratch memory.
 	Buffers []Buffer `json:"buffers"`
 	Pools   []Pool   `json:"pools"`
 	// Steps may run in the order of the list, or in any other that keeps their edges.
 	Steps  []Step `json:"steps"`
 	Report Report `json:"report"`
 }
+
+// HasScratch reports whether the passes have added any buffer.
+func (p *Plan) HasScratch() bool { return len(p.Buffers) > len(p.Conditions.Memory) }
 
 // Conditions are what a run must meet; see [Plan.Admits]. All else that a proof rests on is part of the steps.
 type Conditions struct {

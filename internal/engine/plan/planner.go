@@ -88,6 +88,17 @@ type Result struct {
 	Remarked [][]int
 }
 
+// Replace gives another reason in place of each remark that has some cause's code.
+func (r *Result) Replace(cause *remark.Cause, with *remark.Reason) {
+	for i, old := range r.Plan.Report.Remarks {
+		if old.Code == cause.Code {
+			said := with.About()
+			said.Commands, said.Bytes = old.Commands, old.Bytes
+			r.Plan.Report.Remarks[i] = said
+		}
+	}
+}
+
 // A Rejection is the driver's refusal of the code that was generated for a step.
 type Rejection struct {
 	Step  *Step
@@ -145,6 +156,9 @@ func newPlanner(in Input, opts Options) (*Planner, *ir.Graph) {
 			known.Traits = in.Traits[i]
 		}
 		p.given, p.numbers[b] = append(p.given, known), i
+	}
+	if opts.Passes.ScratchLimit == nil && in.Device.MemoryBytes > 0 {
+		p.opts.Passes.ScratchLimit = new(max(in.Device.MemoryBytes-lo.SumBy(p.given, func(b Buffer) int64 { return b.Bytes }), 0) / 2)
 	}
 	p.kinds = lo.Map(g.Nodes, func(n *ir.Node, _ int) ir.Kind { return n.Kind })
 	return p, g

@@ -3,11 +3,11 @@ x-run: --fuse=always
 x-follow:
   - {hint: "Keep the scalars", change: ["if (I == t) b[t] += 1;", "b[I] += t;"]}
 version: 1
-params: {n: 4096}
+params: {n: 1048576}
 programs:
   - source: |
       #define I (int)get_global_id(0)
-      kernel void diffuse(global const float *a, global float *b) { b[I] = a[max(I - 1, 0)] * 0.25f + a[I] * 0.5f + a[min(I + 1, 4095)] * 0.25f; }
+      kernel void diffuse(global const float *a, global float *b) { b[I] = a[max(I - 1, 0)] * 0.25f + a[I] * 0.5f + a[min(I + 1, 1048575)] * 0.25f; }
       kernel void poke(global float *b, int t) { if (I == t) b[t] += 1; }
 buffers:
   a: {type: float, count: n}

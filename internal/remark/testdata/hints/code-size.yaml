@@ -3,7 +3,7 @@ x-run: --fuse=auto
 x-follow:
   - {hint: "A launch this large", change: ["--fuse=auto", "--fuse=always"]}
 version: 1
-params: {n: 4096}
+params: {n: 65536}
 programs:
   - file: kernels.cl
 buffers:
