@@ -69,7 +69,7 @@ func (e expectation) check(t *testing.T, o outcome) {
 		}
 	}
 	switch {
-	case e.unmet && failed == nil:
+	case e.unmet && failed == nil && !*skipRefused: // another driver may meet it by chance
 		t.Error("the case now meets its expectation: remove its line # unmet")
 	case !e.unmet && failed != nil:
 		t.Errorf("want %v; got %d bytes on the device, and %+v", failed, o.deviceBytes, o.Report)

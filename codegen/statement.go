@@ -77,19 +77,23 @@ func phis(loop *ir.Value) []*ir.Value {
 
 func (g *generator) loop(loop *ir.Value, body *block) {
 	for _, phi := range phis(loop) {
-		g.declare(phi, g.bare(phi.Args[0]))
+		g.declare(phi, g.start(phi))
 	}
 	for _, result := range g.schedule.results[loop] {
 		if !g.schedule.early[result] {
 			g.declare(result, "0")
 		}
 	}
-	if g.opts.Target.ReordersSums && accumulates(loop) {
+	inOrder := g.opts.Target.ReordersSums && accumulates(loop)
+	if inOrder {
 		g.line("#pragma clang loop vectorize(disable)")
 	}
-	if loop.Int < 0 {
+	switch {
+	case loop.Int < 0:
 		g.line("#pragma unroll")
-	} else if loop.Int > 0 {
+	case inOrder: // a loop that is partly unrolled is reordered all the same
+		g.line("#pragma nounroll")
+	case loop.Int > 0:
 		g.line("#pragma unroll %d", loop.Int)
 	}
 	g.line("for (;;) {")
