@@ -1,4 +1,4 @@
-.PHONY: demo test test-solvers test-drivers lint bench build dist setup
+.PHONY: demo test test-layer test-solvers test-drivers lint bench build dist setup
 
 build:
 	CGO_ENABLED=0 go build -o bin/fusec ./cmd/fusec
@@ -14,11 +14,15 @@ demo: setup
 	go run ./cmd/fusec bench bench/workloads/chain.yaml --set n=16777216
 
 # The tests keep their entries out of the user's own cache.
-test test-solvers test-drivers: export FUSEC_CACHE := $(CURDIR)/.tools/cache
+test test-layer test-solvers test-drivers: export FUSEC_CACHE := $(CURDIR)/.tools/cache
 test:
 	@scripts/setup test
 	go test -timeout 30m ./...
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
+
+test-layer:
+	@scripts/setup layer
+	go test -timeout 30m -run 'Sanitizers|Clients|RandomPrograms' ./internal/layer -slow -seed 4 -programs 6
 
 test-solvers: setup
 	go test -timeout 60m -run 'Solvers|ForcedSchedules$$' . -slow
@@ -28,6 +32,8 @@ test-drivers: setup
 
 bench: setup
 	go test ./passes -run '^$$' -bench . -benchtime 1x
+	@scripts/setup layer
+	go test ./internal/layer -run '^$$' -bench . -benchtime 1x -timeout 30m
 	go test ./bench -run '^$$' -bench . -benchtime 1x -timeout 60m
 
 LINT := .tools/golangci-lint-v2.15.0
@@ -38,7 +44,8 @@ $(LINT):
 	mv .tools/golangci-lint $@
 
 PYTHON_TOOLS := .tools/python-linters
-PYTHON_FILES := $(wildcard bench/*.py examples/*/*.py)
+PYTHON_FILES := $(wildcard bench/*.py bench/*/*.py examples/*/*.py)
+C_FILES := $(wildcard internal/layer/*/*.c examples/*/*.c)
 
 $(PYTHON_TOOLS):
 	micromamba create -y -q -r "$(CURDIR)/.tools/mamba" -p "$(CURDIR)/$@" --override-channels -c conda-forge ruff=0.16.9 mypy=2.3.0 numpy
@@ -46,6 +53,8 @@ $(PYTHON_TOOLS):
 lint: $(LINT) $(PYTHON_TOOLS)
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache $(PYTHON_FILES)
 	$(PYTHON_TOOLS)/bin/python -m mypy --cache-dir .tools/mypy --ignore-missing-imports --disallow-untyped-defs $(PYTHON_FILES)
+	@scripts/setup lint
+	clang-tidy --quiet $(C_FILES) -- -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(LINT) run ./...
 	go build ./...

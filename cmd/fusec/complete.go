@@ -22,6 +22,7 @@ func addCompletion(root *cobra.Command) {
 		"fuse":   words("auto\twhere it pays", "always\twherever it is legal and fits", "never\trun each command from its own source"),
 		"emit":   words(forms...),
 		"device": completeDevice, "set": keysOf("params"), "in": completeInput,
+		"report": files("json"), "record": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		"html": files("html"), "trace": files("json"), "target": files("json"), "out": cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		"fuse-limit": cobra.NoFileCompletions, "scratch-limit": cobra.NoFileCompletions, "options": cobra.NoFileCompletions,
 	}

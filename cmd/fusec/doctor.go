@@ -52,6 +52,11 @@ var needs = []need{
 		"darwin":  withoutClang + "brew install llvm",
 		"windows": withoutClang + "winget install LLVM.LLVM",
 	}},
+	{name: "layer", check: checkLayer, optional: true, remedies: map[string]string{
+		"": "Only fusec exec needs it. A release has it built; else fusec builds it once, with a C compiler and the C library's headers.\n" +
+			"Debian and Ubuntu: apt install gcc libc6-dev. Fedora: dnf install gcc. Arch: pacman -S gcc.",
+		"darwin": "All other commands work here.", "windows": "All other commands work here.",
+	}},
 	{name: "cache", check: checkCache, optional: true, remedies: map[string]string{
 		"": "Without it, each run compiles and tunes again. Set FUSEC_CACHE to a folder that you can write to.",
 	}},

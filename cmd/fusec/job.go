@@ -44,8 +44,8 @@ func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *j
 		return run(c.Context(), j)
 	}
 	add := c.Flags()
-	add.StringVar(&f.mode, "fuse", "auto", "`auto` fuses where it pays; always, wherever it is legal and fits; never, nowhere")
-	add.BoolVar(&f.strict, "strict", false, "turn contraction of a*b+c off, so that fused and unfused give the same bits")
+	add.StringVar(&f.mode, "fuse", "auto", modeHelp)
+	add.BoolVar(&f.strict, "strict", false, strictHelp)
 	add.StringArrayVar(&f.set, "set", nil, "replace a parameter, as `NAME=VALUE` (repeatable)")
 	add.StringArrayVar(&f.inputs, "in", nil, "give a buffer its contents, as `BUFFER=FILE.npy` (repeatable)")
 	add.StringVar(&f.device, "device", "", "an index, gpu, cpu or part of a name (default $FUSEC_DEVICE, else the best GPU, else a CPU)")
@@ -57,6 +57,11 @@ func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *j
 	add.IntVar(&f.limit, "fuse-limit", -1, "stop after `N` fusions, to bisect a fault; with 0, all runs from its own source")
 	return c
 }
+
+const (
+	modeHelp   = "`auto` fuses where it pays; always, wherever it is legal and fits; never, nowhere"
+	strictHelp = "turn contraction of a*b+c off, so that fused and unfused give the same bits"
+)
 
 // A job is one command's work on one file.
 type job struct {

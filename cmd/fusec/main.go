@@ -29,6 +29,7 @@ func execute(ctx context.Context, args []string) int {
 		Use:   "fusec",
 		Short: "Fuse OpenCL kernels: fewer launches, less memory traffic, the same bits",
 		Example: "  fusec doctor               # is everything installed?\n" +
+			"  fusec exec -- ./program    # speed up a program as it is\n" +
 			"  fusec explain graph.yaml   # what fuses, and why not more?\n" +
 			"  fusec verify graph.yaml    # are the results the same?\n" +
 			"  fusec bench graph.yaml     # how much faster is it?",
@@ -36,7 +37,7 @@ func execute(ctx context.Context, args []string) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), verifyCommand(), benchCommand(), compileCommand(), devicesCommand())
+	root.AddCommand(execCommand(), serveCommand(), runCommand(), verifyCommand(), benchCommand(), compileCommand(), devicesCommand())
 	root.AddCommand(explainCommand(), doctorCommand(), initCommand())
 	addCompletion(root)
 	started := false
@@ -45,6 +46,9 @@ func execute(ctx context.Context, args []string) int {
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
 	}
 	if ctx.Err() != nil { // the interrupt is all there is to say
 		return exitFailed

@@ -16,13 +16,15 @@ import (
 // grace is how long a command has to stop by itself. Neither a driver's build nor a running kernel can be cancelled.
 const grace = time.Second
 
+// interrupts gets the signals that end a command, unless that has taken them over.
+var interrupts = make(chan os.Signal, 1)
+
 // attend runs a command, with progress on standard error if that is a terminal, until it ends or is interrupted.
 // It returns the exit status.
 func attend(command func(context.Context) int) int {
-	signals := make(chan os.Signal, 1)
 	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		if !signal.Ignored(s) { // as an interrupt is, for a script's job in the background
-			signal.Notify(signals, s)
+			signal.Notify(interrupts, s)
 		}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -34,12 +36,12 @@ func attend(command func(context.Context) int) int {
 	select {
 	case n := <-status:
 		return n
-	case s := <-signals:
+	case s := <-interrupts:
 		cancel()
 		hide()
 		select {
 		case <-status:
-		case <-signals:
+		case <-interrupts:
 		case <-time.After(grace):
 		}
 		return interrupted(s)
