@@ -114,7 +114,7 @@ func (t *text) label(command int) [2]string {
 
 func (t *text) group(g Group) {
 	t.commands(g.Commands)
-	if works(g.Kind) {
+	if works(g.Kind) && len(g.Commands) > 0 {
 		t.line("  reads %s; writes %s; moves %s", names(g.Reads), names(g.Writes), size(g.Bytes))
 	}
 	if len(g.Internalized) > 0 {
@@ -124,6 +124,9 @@ func (t *text) group(g Group) {
 
 // summary says how a group runs.
 func (g Group) summary() string {
+	if works(g.Kind) && len(g.Commands) == 0 {
+		return "a copy to or from scratch memory"
+	}
 	if g.Kind != ir.KernelNode.String() {
 		return g.Kind + lo.Ternary(works(g.Kind), ", by the driver", "")
 	}

@@ -47,8 +47,7 @@ func Pad(r *ssa.Rewriter, trips int64, loops ...*ir.Value) (result func(old *ir.
 				case v.Op != ir.OpPhi:
 					r.Body(loop.Body[i : i+1])
 				case access.IsCounter(v):
-					steps := r.With(ir.OpMul, r.Resize(v.Type, count, true), v.Args[1].Args[1].Int)
-					r.Set(v, r.Binary(ir.OpAdd, r.New(v.Args[0]), steps))
+					r.Set(v, CounterAt(r, v, count))
 				default:
 					r.Set(v, r.Phi(r.New(v.Args[0])))
 				}
@@ -64,6 +63,12 @@ func Pad(r *ssa.Rewriter, trips int64, loops ...*ir.Value) (result func(old *ir.
 	})
 	r.Guard = outer
 	return func(old *ir.Value) *ir.Value { return r.Result(made, next[old.Args[1]]) }
+}
+
+// CounterAt returns the value that a counter has in a trip, which is counted from 0.
+func CounterAt(r *ssa.Rewriter, counter, trip *ir.Value) *ir.Value {
+	steps := r.With(ir.OpMul, r.Resize(counter.Type, trip, true), counter.Args[1].Args[1].Int)
+	return r.Binary(ir.OpAdd, r.New(counter.Args[0]), steps)
 }
 
 // PadAll returns k with those loops at its top level padded that can be, and that the function wants.

@@ -111,7 +111,11 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 		return nil
 	}
 	special := s.bind(recorded, nil)
-	k = simplify.Kernel(simplify.Variables(special.Kernel), special.Range)
+	special.Kernel = simplify.Variables(special.Kernel)
+	k, special.Range = s.flatten(special)
+	if k == nil {
+		k = simplify.Kernel(special.Kernel, special.Range)
+	}
 	switch {
 	case traits.Prints(k):
 		s.Remark(remark.Prints.With(), n)

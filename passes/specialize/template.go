@@ -34,7 +34,7 @@ func (s *specializer) likeness(n *ir.Node) (key []byte, buffers []*ir.Buffer, na
 			key = append(key, a.Bytes...)
 		}
 		if m := s.memories[a.Buffer]; m != nil {
-			put(int64(slices.Index(buffers, a.Buffer)), m.Size, m.Align)
+			put(int64(slices.Index(buffers, a.Buffer)), m.Size, m.Align, int64(a.Buffer.Scope))
 			buffers, names = append(buffers, a.Buffer), fmt.Appendf(names, "%p", a.Buffer)
 		}
 	}

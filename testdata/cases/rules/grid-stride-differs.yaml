@@ -1,5 +1,5 @@
-# With another stride, they do not.
-# expect: launches==2
+# With another stride, they do once each trip is a work-item of its own.
+# expect: launches==1
 version: 1
 params: {n: 100003}
 programs:
