@@ -1,4 +1,4 @@
-.PHONY: demo test test-layer test-solvers test-drivers lint bench build dist setup
+.PHONY: demo test test-slow test-layer test-solvers test-drivers lint bench build dist setup
 
 build:
 	CGO_ENABLED=0 go build -o bin/fusec ./cmd/fusec
@@ -14,15 +14,27 @@ demo: setup
 	go run ./cmd/fusec bench bench/workloads/chain.yaml --set n=16777216
 
 # The tests keep their entries out of the user's own cache.
-test test-layer test-solvers test-drivers: export FUSEC_CACHE := $(CURDIR)/.tools/cache
+test test-slow test-layer test-solvers test-drivers: export FUSEC_CACHE := $(CURDIR)/.tools/cache
 test:
 	@scripts/setup test
 	go test -timeout 30m ./...
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
 
-test-layer:
+test-slow:
+	@scripts/setup test
+	go test -timeout 30m -run 'TestCases|Workloads|TiledForAGPU' . -slow
+	go test -timeout 30m -run 'Graphs$$|Solvers$$' ./internal/random -seed 2
+
+CONDA := micromamba create -y -q -r "$(CURDIR)/.tools/mamba" --override-channels -c conda-forge
+LOADER := .tools/nvidia-loader
+
+$(LOADER):
+	$(CONDA) -p "$(CURDIR)/$@" --no-deps cuda-opencl=13.2
+
+test-layer: $(LOADER)
 	@scripts/setup layer
-	go test -timeout 30m -run 'Sanitizers|Clients|RandomPrograms' ./internal/layer -slow -seed 4 -programs 6
+	go test -timeout 30m -run 'Sanitizers|Clients|RandomPrograms|Loader' ./internal/layer -slow -seed 4 -programs 6 \
+		-loader "$(CURDIR)/$(LOADER)/targets/x86_64-linux/lib"
 
 test-solvers: setup
 	go test -timeout 60m -run 'Solvers|ForcedSchedules$$' . -slow
@@ -48,7 +60,7 @@ PYTHON_FILES := $(wildcard bench/*.py bench/*/*.py examples/*/*.py)
 C_FILES := $(wildcard internal/layer/*/*.c examples/*/*.c)
 
 $(PYTHON_TOOLS):
-	micromamba create -y -q -r "$(CURDIR)/.tools/mamba" -p "$(CURDIR)/$@" --override-channels -c conda-forge ruff=0.16.9 mypy=2.3.0 numpy
+	$(CONDA) -p "$(CURDIR)/$@" ruff=0.16.9 mypy=2.3.0 numpy
 
 lint: $(LINT) $(PYTHON_TOOLS)
 	$(PYTHON_TOOLS)/bin/ruff check --no-cache $(PYTHON_FILES)

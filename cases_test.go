@@ -58,9 +58,12 @@ func TestCases(t *testing.T) {
 	for i, clang := range clangs() {
 		t.Run(filepath.Base(clang), func(t *testing.T) {
 			t.Setenv("FUSEC_CLANG", clang)
-			for _, path := range cases(t, "*") {
-				// The choices are slow to build, and have nothing that tells one clang from another.
-				if i == 0 || filepath.Base(filepath.Dir(path)) != "choices" {
+			paths := cases(t, "*")
+			if i > 0 && !*slow { // these are what tells one clang from another
+				paths = cases(t, "source", "language", "link", "basic")
+			}
+			for _, path := range paths {
+				if filepath.Base(filepath.Dir(path)) != "choices" || *slow && i == 0 { // they are slow to build
 					t.Run(filepath.Base(path), func(t *testing.T) { runCase(t, path, nil) })
 				}
 			}
@@ -69,6 +72,9 @@ func TestCases(t *testing.T) {
 }
 
 func TestWorkloads(t *testing.T) {
+	if !*slow {
+		t.Skip("make test-slow runs it")
+	}
 	small := map[string]string{"n": "100003", "w": "203", "h": "117", "rows": "67", "cols": "1000", "groups": "8", "d": "11"}
 	for _, path := range graphFiles(t, "bench/workloads") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -111,6 +117,9 @@ func TestGroupCases(t *testing.T) {
 
 // TestTiledForAGPU gives whatever device there is the code that a GPU would get, however small the launch.
 func TestTiledForAGPU(t *testing.T) {
+	if !*slow {
+		t.Skip("it runs under Oclgrind, and make test-slow runs it on the device")
+	}
 	for _, path := range cases(t, "recompute", "fold") {
 		t.Run(filepath.Base(path), func(t *testing.T) { runAsOnAGPU(t, path) })
 	}
@@ -123,7 +132,9 @@ func runAsOnAGPU(t *testing.T, path string) {
 	sameBits(t, d, file, get(fused, err)(t), fusec.Strict())
 }
 
-func TestTiledCasesHaveNoRace(t *testing.T) { devicetest.UnderOclgrind(t, "TestTiledForAGPU") }
+func TestTiledCasesHaveNoRace(t *testing.T) {
+	devicetest.UnderOclgrind(t, "TestTiledForAGPU", "-slow")
+}
 
 func sameBits(t *testing.T, d *fusec.Device, file *graphfile.File, fused *fusec.Executable, opts ...fusec.Option) {
 	for _, w := range compareRuns(t, d, file, fused, opts...) {

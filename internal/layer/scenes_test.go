@@ -202,6 +202,23 @@ func TestAsADriver(t *testing.T) {
 	r.same("--sync", scene(t, "late")...).expect(t, 10, 6) // in both ways at once
 }
 
+var loader = flag.String("loader", "", "the folder of NVIDIA's libOpenCL.so.1, which knows no layers")
+
+func TestUnderNVIDIAsLoader(t *testing.T) {
+	if *loader == "" {
+		t.Skip("make test-layer runs it")
+	}
+	if _, err := os.Stat(filepath.Join(*loader, "libOpenCL.so.1")); err != nil {
+		t.Fatal(err)
+	}
+	for name, drivers := range map[string]string{"registered": "", "listed": "libpocl.so.2"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "LD_LIBRARY_PATH="+*loader, "OCL_ICD_FILENAMES="+drivers)
+			r.same("--sync", scene(t, "late")...).expect(t, 10, 6)
+		})
+	}
+}
+
 var (
 	firstSeed = flag.Int("seed", 2, "the first seed of the random programs")
 	programs  = flag.Int("programs", 2, "how many random programs to run")

@@ -24,9 +24,9 @@ import (
 var (
 	seed      = flag.Uint64("seed", 1, "the seed of the first library of kernels")
 	libraries = flag.Int("libraries", 1, "how many libraries to draw graphs from")
-	graphs    = flag.Int("graphs", 40, "how many graphs to draw from each library")
+	graphs    = flag.Int("graphs", 24, "how many graphs to draw from each library")
 
-	solverLibraries = flag.Int("solver-libraries", 2, "how many libraries to draw solvers from")
+	solverLibraries = flag.Int("solver-libraries", 1, "how many libraries to draw solvers from")
 	solvers         = flag.Int("solvers", 8, "how many solvers to draw from each library")
 )
 
