@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/engine/program"
 	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/ir"
@@ -146,12 +148,22 @@ func encode(p program.Param, value any) ([]byte, error) {
 		return nil, fmt.Errorf("it needs %d numbers, and has %d", len(t.Fields), len(numbers))
 	}
 	data := make([]byte, t.Size)
+	put := lo.Ternary(p.Signless, putSignless, number.Number.Put)
 	for i, f := range t.Fields {
-		if err := numbers[i].Put(data[f.Offset:], f.Scalar); err != nil {
+		if err := put(numbers[i], data[f.Offset:], f.Scalar); err != nil {
 			return nil, err
 		}
 	}
 	return data, nil
+}
+
+// putSignless takes an integer that fits a scalar with a sign or without.
+func putSignless(n number.Number, data []byte, scalar string) error {
+	err := n.Put(data, scalar)
+	if err != nil && ir.TypeNamed(scalar).IsInt() && n.Put(data, "u"+scalar) == nil {
+		return nil
+	}
+	return err
 }
 
 // flatten appends the numbers in v, leaving out the fields of a struct that are named _.

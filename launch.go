@@ -133,6 +133,10 @@ func (k *Kernel) nonUniform(r ir.Range) (ir.Range, error) {
 		return r, fmt.Errorf("the kernel requires the local size %v, which has more dimensions than the range", r.Local)
 	case !k.program.device.Info().NonUniform:
 		why = "the device has no smaller last work-groups"
+	case k.inner.Program.Module != nil && !k.inner.ObservesGroup:
+		return open, nil
+	case k.inner.Program.Module != nil:
+		why = "a kernel of a module may run from generated code, whose work-groups are all of one size"
 	case opts.Std == "" || strings.HasPrefix(strings.ToUpper(opts.Std), "CL1"):
 		why = "smaller last work-groups need -cl-std=CL2.0 or later"
 	case slices.Contains(opts.Other, "-cl-uniform-work-group-size"):

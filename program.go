@@ -46,7 +46,11 @@ func (d *Device) Link(ctx context.Context, sources ...Source) (*Program, error) 
 
 // build is Build or Link, with clang only if the kernels are to be read.
 func (d *Device) build(ctx context.Context, sources []Source, linked, read bool) (*Program, error) {
-	built, err := d.builder.Build(ctx, lo.Map(sources, func(s Source, _ int) program.Source { return program.Source(s) }), linked, read)
+	return d.publish(d.builder.Build(ctx, lo.Map(sources, func(s Source, _ int) program.Source { return program.Source(s) }), linked, read))
+}
+
+// publish gives a program that has been built its form in the API.
+func (d *Device) publish(built *program.Program, err error) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +78,7 @@ func (p *Program) Kernel(name string) (*Kernel, error) {
 	return public(k), nil
 }
 
-// Source returns what the program was built from; of one that was linked, its first source.
+// Source returns what the program was built from; of one that was linked, its first source. That of a module has no text.
 func (p *Program) Source() Source {
 	src := Source(p.inner.Sources()[0])
 	src.Headers = maps.Clone(src.Headers)

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/attribute"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/ir"
@@ -36,21 +38,35 @@ type Program struct {
 // Generate writes a kernel, which must be valid and not opaque.
 func Generate(k *ir.Kernel, opts Options) Program {
 	g := &generator{opts: opts, name: "fusec_" + identifier(k.Name), preamble: map[string]bool{}}
+	p := assemble([]*ir.Kernel{k}, opts, g.preamble, g.definition(k))
+	p.Name = g.name
+	return p
+}
+
+// GenerateAll writes kernels as one source, in which each has its own name. They have the same Math, and their options
+// differ at most in Local.
+func GenerateAll(kernels []*ir.Kernel, opts []Options) Program {
+	if len(kernels) == 0 {
+		return Program{Source: numerics.Pragma}
+	}
+	var definitions strings.Builder
+	preamble := map[string]bool{}
+	for i, k := range kernels {
+		g := &generator{opts: opts[i], name: k.Name, suffix: fmt.Sprint("_", i), preamble: preamble}
+		definitions.WriteString(g.definition(k))
+	}
+	return assemble(kernels, opts[0], preamble, definitions.String())
+}
+
+func (g *generator) definition(k *ir.Kernel) string {
 	g.kernel = g.layOut(k)
 	g.schedule = newSchedule(g.kernel.Body, g.inlinable)
 	g.block(g.schedule.root)
 
 	var out strings.Builder
-	out.WriteString(numerics.Pragma)
-	if opts.Strict {
-		out.WriteString(numerics.NeededSeals(opts.Target, k).Prelude() + numerics.StandIns(opts.Target, k))
-	}
 	params, variables := g.declarations()
-	for _, line := range slices.Sorted(maps.Keys(g.preamble)) { // pragmas, then tables, then types
-		out.WriteString(line + "\n")
-	}
 	out.WriteString("\n")
-	if l := opts.Local; l[0] > 0 {
+	if l := g.opts.Local; l[0] > 0 {
 		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", l[0], l[1], l[2])
 	}
 	for _, a := range attribute.Binding(k.Attributes) {
@@ -60,21 +76,33 @@ func Generate(k *ir.Kernel, opts Options) Program {
 	for _, line := range slices.Concat(variables, g.temporaries) {
 		out.WriteString("  " + line + ";\n")
 	}
-	out.WriteString(g.body.String() + "}\n")
+	return out.String() + g.body.String() + "}\n"
+}
 
-	flags := strings.TrimSpace("-w " + k.Math) // a driver may print warnings where the user sees them
-	if k.Std != "" {
-		flags += " -cl-std=" + k.Std
+// assemble puts before the definitions of some kernels what they need.
+func assemble(kernels []*ir.Kernel, opts Options, preamble map[string]bool, definitions string) Program {
+	var out strings.Builder
+	out.WriteString(numerics.Pragma)
+	if opts.Strict {
+		out.WriteString(numerics.NeededSeals(opts.Target, kernels...).Prelude() + numerics.StandIns(opts.Target, kernels...))
+	}
+	for _, line := range slices.Sorted(maps.Keys(preamble)) { // pragmas, then tables, then types
+		out.WriteString(line + "\n")
+	}
+	flags := strings.TrimSpace("-w " + kernels[0].Math) // a driver may print warnings where the user sees them
+	if std := slices.Max(lo.Map(kernels, func(k *ir.Kernel, _ int) string { return k.Std })); std != "" {
+		flags += " -cl-std=" + std
 	}
 	if opts.Strict {
 		flags += numerics.StrictOptions(opts.Target)
 	}
-	return Program{Name: g.name, Source: out.String(), Options: flags}
+	return Program{Source: out.String() + definitions, Options: flags}
 }
 
 type generator struct {
 	opts     Options
 	name     string
+	suffix   string // of the names of its memories
 	kernel   *ir.Kernel
 	objects  map[*ir.Memory]*object
 	indexed  map[*ir.Value]bool // accesses whose first operand counts elements, not bytes

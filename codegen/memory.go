@@ -28,7 +28,7 @@ func (g *generator) layOut(k *ir.Kernel) *ir.Kernel {
 	for i, m := range k.Memories() {
 		// A serial number in a name would make equal kernels differ, and each be built anew.
 		name := identifier(strings.TrimRight(m.Name, "0123456789"))
-		g.objects[m] = &object{name: fmt.Sprintf("%s_%d", name, i), aliased: unknownMemory || m.Size == 0, written: unknownMemory}
+		g.objects[m] = &object{name: fmt.Sprintf("%s_%d%s", name, i, g.suffix), aliased: unknownMemory || m.Size == 0, written: unknownMemory}
 	}
 	for _, p := range k.Params {
 		if p.Mem != nil && p.Mem.Space == ir.Private {

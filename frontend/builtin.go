@@ -67,6 +67,9 @@ func (f *frame) builtin(b builtin) []*ir.Value {
 	case "select":
 		return f.choose(b)
 	}
+	if x := f.olderAtomic(b); x != nil {
+		return x
+	}
 	switch {
 	case vectorAccess.MatchString(b.name):
 		return f.vectorAccess(b, vectorAccess.FindStringSubmatch(b.name))

@@ -1,5 +1,5 @@
-// Package frontend reads OpenCL C into fusec's IR. It runs clang without optimization, which changes
-// least from version to version, and parses the result with llir.
+// Package frontend reads OpenCL C and SPIR-V into fusec's IR. It runs clang without optimization, which changes
+// least from version to version, or else llvm-spirv, and parses the result with llir.
 package frontend
 
 import (
@@ -141,11 +141,16 @@ func needsStd(v *ir.Value) bool {
 func variables(module *llvm.Module) (list []Variable) {
 	for _, g := range module.Globals {
 		if spaces[g.AddrSpace] == ir.Global {
-			list = append(list, Variable{g.GlobalName, make([]byte, variable(g.ContentType, 1).Size)})
-			serialize(g.Init, list[len(list)-1].Bytes)
+			list = append(list, firstContents(g))
 		}
 	}
 	return list
+}
+
+func firstContents(g *llvm.Global) Variable {
+	v := Variable{g.GlobalName, make([]byte, variable(g.ContentType, 1).Size)}
+	serialize(g.Init, v.Bytes)
+	return v
 }
 
 // A refusal says what the importer cannot read. It travels as a panic, as llir's own complaints do.
@@ -161,7 +166,7 @@ func attempt(f func()) (reason string) {
 		case refusal:
 			reason = string(r)
 		default:
-			reason = fmt.Sprintf("reading clang's output failed: %v", r)
+			reason = fmt.Sprintf("reading its LLVM IR failed: %v", r)
 		}
 		reason, _, _ = strings.Cut(reason, "\n")
 	}()

@@ -12,6 +12,7 @@ import (
 	"github.com/llir/llvm/ir/value"
 
 	"github.com/fusec/fusec/internal/simplify"
+	"github.com/fusec/fusec/internal/spirv"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -29,6 +30,8 @@ type importer struct {
 	count    int
 	barriers int
 	replaced bool // as in an outline
+	// optimized is set for code that came through SPIR-V, and not straight from clang.
+	optimized bool
 }
 
 // A frame is one inlined call.
@@ -41,30 +44,64 @@ type frame struct {
 	slots map[value.Value]*ir.Memory
 }
 
+// A formal is what LLVM's type of a kernel's parameter does not say.
+type formal struct {
+	name string
+	// object is the type's name, if a pointer stands for an image or the like.
+	object string
+	// pointers has the offsets of those in a struct.
+	pointers []int64
+}
+
+func newImporter(meta metadata) *importer {
+	return &importer{Builder: ssa.New(), meta: meta, globals: map[*llvm.Global]*ir.Memory{}}
+}
+
+func function(module *llvm.Module, name string) *llvm.Func {
+	return module.Funcs[slices.IndexFunc(module.Funcs, func(f *llvm.Func) bool { return f.GlobalName == name })]
+}
+
 func importKernel(module *llvm.Module, meta metadata, name, namesNode string, replaced bool) *ir.Kernel {
-	fn := module.Funcs[slices.IndexFunc(module.Funcs, func(f *llvm.Func) bool { return f.GlobalName == name })]
-	im := &importer{Builder: ssa.New(), meta: meta, replaced: replaced, globals: map[*llvm.Global]*ir.Memory{}}
-	k := &ir.Kernel{Name: name}
-	names, declared := meta.items(namesNode), meta.items(attachment(fn, "kernel_arg_base_type"))
+	names := meta.items(namesNode)
+	var params []formal
+	for i, t := range meta.items(attachment(function(module, name), "kernel_arg_base_type")) {
+		params = append(params, formal{name: unescape(strings.Trim(names[i], `!"`))})
+		if !strings.Contains(t, "*") {
+			params[i].object = strings.Trim(t, `!"`)
+		}
+	}
+	im := newImporter(meta)
+	im.replaced = replaced
+	return im.kernel(module, name, params)
+}
+
+func (im *importer) kernel(module *llvm.Module, name string, declared []formal) *ir.Kernel {
+	fn, k := function(module, name), &ir.Kernel{Name: name}
 	var args [][]*ir.Value
 	for i, p := range fn.Params {
-		param := ir.Param{Name: unescape(strings.Trim(names[i], `!"`))}
+		param := ir.Param{Name: declared[i].name}
 		_, isPointer := p.Typ.(*types.PointerType)
 		switch byValue, align := structOf(p.Attrs); {
 		case byValue != nil:
-			size, _ := measure(byValue)
-			param.Mem = &ir.Memory{Name: param.Name, Space: ir.Private, Size: size, Align: align}
-		case isPointer && !strings.Contains(declared[i], "*"):
-			refuse("it has a parameter of type %s", strings.Trim(declared[i], `!"`))
+			size, natural := measure(byValue)
+			if im.optimized { // where the alignment may be left out
+				align = max(align, natural)
+			}
+			param.Mem = &ir.Memory{Name: param.Name, Space: ir.Private, Size: max(size, 1), Align: align}
+		case isPointer && declared[i].object != "":
+			refuse("it has a parameter of type %s", declared[i].object)
 		case isPointer:
 			param.Mem = &ir.Memory{Name: param.Name, Space: spaceOf(p.Typ), Align: align}
 		default:
 			param.Type = whole(p.Typ)
 		}
 		k.Params = append(k.Params, param)
-		if param.Mem != nil {
+		switch {
+		case declared[i].pointers != nil:
+			args = append(args, im.unpack(param.Mem, declared[i].pointers))
+		case param.Mem != nil:
 			args = append(args, im.address(param.Mem))
-		} else {
+		default:
 			args = append(args, im.Lanes(im.Emit(ir.Value{Op: ir.OpParam, Type: param.Type, Int: int64(i)})))
 		}
 	}
@@ -172,6 +209,9 @@ func (f *frame) operand(v value.Value) (x []*ir.Value) {
 	case *llvm.Arg:
 		return f.operand(v.Value)
 	case *llvm.Global:
+		if name, ok := strings.CutPrefix(v.GlobalName, spirv.IDPrefix); ok && f.optimized {
+			return f.ids(workItemFunctions[name])
+		}
 		return f.address(f.global(v))
 	case *constant.Int:
 		return []*ir.Value{f.Const(scalar(v.Typ), v.X.Int64())}
@@ -206,7 +246,7 @@ func (im *importer) global(g *llvm.Global) *ir.Memory {
 	m.Name, m.Space = g.GlobalName[strings.LastIndex(g.GlobalName, ".")+1:], spaces[g.AddrSpace]
 	switch {
 	case m.Space == ir.Local:
-	case m.Space == ir.Global:
+	case m.Space == ir.Global && !(im.optimized && (g.Immutable || g.Init == nil)):
 		m.Size, im.hidden = 0, append(im.hidden, ir.Param{Name: g.GlobalName, Mem: m})
 	case g.Immutable && g.Init != nil:
 		m.Space, m.Init = ir.Constant, make([]byte, m.Size)

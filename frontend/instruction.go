@@ -120,9 +120,9 @@ func (f *frame) arithmetic(inst llvm.Instruction) []*ir.Value {
 	case *llvm.InstXor:
 		return f.binary(ir.OpXor, i.X, i.Y)
 	case *llvm.InstFAdd:
-		return f.binary(ir.OpFAdd, i.X, i.Y)
+		return f.sum(ir.OpFAdd, i.X, i.Y, i.FastMathFlags)
 	case *llvm.InstFSub:
-		return f.binary(ir.OpFSub, i.X, i.Y)
+		return f.sum(ir.OpFSub, i.X, i.Y, i.FastMathFlags)
 	case *llvm.InstFMul:
 		return f.binary(ir.OpFMul, i.X, i.Y)
 	case *llvm.InstFDiv:

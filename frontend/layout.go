@@ -156,7 +156,8 @@ func serialize(c constant.Constant, data []byte) {
 	}
 }
 
-var spaces = []ir.Space{ir.Private, ir.Global, ir.Constant, ir.Local, ir.Generic}
+// spaces are SPIR's. The last three are for memory of the device alone, of the host alone, and for built-in variables.
+var spaces = []ir.Space{ir.Private, ir.Global, ir.Constant, ir.Local, ir.Generic, ir.Global, ir.Global, ir.Private}
 
 // spaceOf returns the address space of a pointer type.
 func spaceOf(t types.Type) ir.Space { return spaces[t.(*types.PointerType).AddrSpace] }

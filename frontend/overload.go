@@ -114,7 +114,7 @@ func (b builtin) hasOtherArity() bool {
 // checkDefinition refuses a function with a body that may have a built-in's very signature, and so its symbol.
 // Drivers differ on which of the two a call then reaches. One that goes through SPIR-V may go by the name alone.
 func (im *importer) checkDefinition(fn *llvm.Func, c *llvm.InstCall) {
-	if fn.Linkage == enum.LinkageInternal || !strings.HasPrefix(fn.GlobalName, "_Z") {
+	if im.optimized || fn.Linkage == enum.LinkageInternal || !strings.HasPrefix(fn.GlobalName, "_Z") {
 		return
 	}
 	b, ok := demangled(fn.GlobalName)

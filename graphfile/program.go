@@ -5,13 +5,16 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/frontend"
 	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/spirv"
 	"github.com/fusec/fusec/internal/suggest"
 	"github.com/fusec/fusec/internal/textfile"
 )
@@ -34,9 +37,15 @@ func (l *loader) program(n *yaml.Node) {
 	}
 }
 
-// build builds a program's source, or links those that it lists.
+// build builds a program's source or module, or links those that it lists.
 func (l *loader) build(m mapping) (*fusec.Program, error) {
-	link := m.values["link"]
+	link, file := m.values["link"], m.values["file"]
+	if link == nil && file != nil && spirv.IsFile(l.text(file, "file")) {
+		return l.device.BuildModule(l.ctx, l.module(m))
+	}
+	if constants := m.values["constants"]; constants != nil {
+		l.fail(constants, "constants are for a SPIR-V module, whose file ends in .spv")
+	}
 	if link == nil {
 		return l.device.Build(l.ctx, l.source(m))
 	}
@@ -58,11 +67,41 @@ func (l *loader) build(m mapping) (*fusec.Program, error) {
 	return l.device.Link(l.ctx, sources...)
 }
 
+func (l *loader) module(m mapping) fusec.Module {
+	for _, key := range []string{"source", "headers"} {
+		if m.values[key] != nil {
+			l.fail(m.values[key], "a SPIR-V module has no %s", key)
+		}
+	}
+	module := fusec.Module{Name: l.beside(l.text(m.values["file"], "file")), Constants: map[int]any{}}
+	var err error
+	module.Bytes, err = textfile.Bytes(module.Name)
+	l.must(m.values["file"], err)
+	code, err := spirv.Parse(module.Bytes)
+	if err != nil {
+		l.fail(m.values["file"], "%s: %w", module.Name, err)
+	}
+	constants, types := l.mapping(m.values["constants"], "constants"), code.Constants()
+	for _, key := range constants.keys {
+		id, err := strconv.ParseUint(key.Value, 10, 32)
+		scalar := types[uint32(id)]
+		if err != nil || scalar == "" {
+			l.fail(key, "the module has no specialization constant %s; it has %v", key.Value, slices.Sorted(maps.Keys(types)))
+		}
+		declared := fusec.Param{Type: scalar, Fields: []frontend.Field{{Scalar: scalar}}}
+		module.Constants[int(id)] = l.value(constants.values[key.Value], declared, "constant "+key.Value)
+	}
+	module.Options = l.options(m.values["options"], fusec.Source{})
+	return module
+}
+
 func (l *loader) source(m mapping) fusec.Source {
 	src := fusec.Source{Headers: map[string]string{}}
 	switch file, inline := m.values["file"], m.values["source"]; {
 	case (file == nil) == (inline == nil):
 		l.fail(m.at, "a program needs either a file or a source")
+	case file != nil && spirv.IsFile(l.text(file, "file")):
+		l.fail(file, "a SPIR-V module cannot be linked")
 	case file != nil:
 		var err error
 		src.Name = l.beside(l.text(file, "file"))

@@ -44,8 +44,11 @@ func (s *saver) saveProgram(ctx context.Context, p *fusec.Program) error {
 			}
 		}
 	}
+	if module, ok := p.Module(); ok {
+		return s.saveFile(entry, name+".spv", fusec.Source{Text: string(module.Bytes), Options: module.Options})
+	}
 	if len(sources) == 1 {
-		return s.saveSource(entry, name, sources[0])
+		return s.saveFile(entry, name+".cl", sources[0])
 	}
 	units := make([]*yaml.Node, len(sources))
 	for i, src := range sources {
@@ -53,7 +56,7 @@ func (s *saver) saveProgram(ctx context.Context, p *fusec.Program) error {
 			name = s.nameFor(src)
 		}
 		units[i] = block()
-		if err := s.saveSource(units[i], name, src); err != nil {
+		if err := s.saveFile(units[i], name+".cl", src); err != nil {
 			return err
 		}
 	}
@@ -65,9 +68,9 @@ func (s *saver) nameFor(src fusec.Source) string {
 	return s.programNames.take(strings.TrimSuffix(filepath.Base(src.Name), filepath.Ext(src.Name)))
 }
 
-// saveSource writes a source to a file with a name, and describes it in an entry.
-func (s *saver) saveSource(entry *yaml.Node, name string, src fusec.Source) error {
-	file := s.companion(name + ".cl")
+// saveFile writes a source to a file with a name, and describes it in an entry.
+func (s *saver) saveFile(entry *yaml.Node, name string, src fusec.Source) error {
+	file := s.companion(name)
 	put(entry, "file", file)
 	opts, err := options.Parse(src.Options)
 	if err != nil {

@@ -28,6 +28,8 @@ type Device struct {
 	Extensions    []string `json:"extensions"`
 	// SVM is set if the device has shared virtual memory.
 	SVM bool `json:"svm"`
+	// SPIRV is set if the driver builds SPIR-V modules.
+	SPIRV bool `json:"spirv"`
 	// Usual is set if the device is little-endian with 64-bit addresses, as the front end takes it to be.
 	Usual bool `json:"usual"`
 	// NoLong is set for a device of the embedded profile that lacks 64-bit integers.
@@ -135,6 +137,7 @@ func describe(id cl.Handle) (Device, error) {
 	}
 	newer := about(cl.GetDeviceInfo, id) // a device before OpenCL 2.0 refuses this
 	d.SVM = newer.number(cl.DeviceSVMCapabilities) != 0 && cl.SVMAlloc.Present()
+	d.SPIRV = strings.Contains(newer.text(cl.DeviceILVersion), "SPIR-V") && cl.CreateProgramWithIL.Present()
 	d.NonUniform = strings.HasPrefix(d.Version, "OpenCL 2.") || newer.number(cl.DeviceNonUniformWorkGroupSupport) != 0
 	d.NoLong = q.text(cl.DeviceProfile) == "EMBEDDED_PROFILE" && !slices.Contains(d.Extensions, "cles_khr_int64")
 	d.CutsLoops = strings.HasPrefix(d.Name, "llvmpipe")

@@ -21,7 +21,7 @@ func (e *BuildError) Unwrap() error { return e.Status }
 
 type programKey struct {
 	source, options string
-	linked          bool
+	linked, module  bool
 }
 
 // A Program is built source. Those who ask for the same source and options share one.
@@ -44,6 +44,21 @@ func (c *Context) Build(source, options string) (*Program, error) {
 // a binary may not know its kernels' parameters.
 func (c *Context) BuildFrom(binary []byte, source, options string) (*Program, error) {
 	return c.shared(programKey{source: source, options: options}, func(p *Program) error { return p.build(binary) })
+}
+
+// BuildModule is Build for SPIR-V, on a device that takes that.
+func (c *Context) BuildModule(module []byte, options string) (*Program, error) {
+	if !c.Device.SPIRV || len(module) == 0 {
+		return nil, errors.New("the device takes no SPIR-V, or the module is empty")
+	}
+	return c.shared(programKey{source: string(module), options: options, module: true}, func(p *Program) (err error) {
+		defer cl.GuardSignals()()
+		p.handle, err = cl.CreateProgramWithIL.Create(uintptr(c.handle), uintptr(unsafe.Pointer(&module[0])), uintptr(len(module)))
+		if err != nil {
+			return err
+		}
+		return p.compile()
+	})
 }
 
 // shared returns the program with a key, which is built if there is none.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/spirv"
 	"github.com/fusec/fusec/internal/textfile"
 )
 
@@ -21,7 +22,7 @@ func compileCommand() *cobra.Command {
 	var emit, buildOptions, output string
 	f := &flags{}
 	c := graphCommand(&cobra.Command{
-		Use:   "compile GRAPH|FILE.cl",
+		Use:   "compile GRAPH|FILE.cl|FILE.spv",
 		Short: "Print the fused code of a graph, or what fusec reads of a source file",
 		Example: "  fusec compile chain.yaml --emit cl\n" +
 			"  fusec compile chain.yaml --emit dot | dot -Tsvg > chain.svg\n" +
@@ -66,6 +67,24 @@ func compileCommand() *cobra.Command {
 	return c
 }
 
+// buildFile builds a file of OpenCL C or SPIR-V.
+func buildFile(ctx context.Context, d *fusec.Device, path string, opts options.Options) (*fusec.Program, error) {
+	if spirv.IsFile(path) {
+		data, err := textfile.Bytes(path)
+		if err != nil {
+			return nil, usageError(err.Error())
+		}
+		return d.BuildModule(ctx, fusec.Module{Name: path, Bytes: data, Options: opts.String()})
+	}
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, usageError(err.Error())
+	}
+	opts.Includes = slices.Clone(opts.Includes)
+	opts.FindBeside(path, text)
+	return d.Build(ctx, fusec.Source{Name: path, Text: text, Options: opts.String()})
+}
+
 type kernelReport struct {
 	Name     string `json:"name"`
 	Readable bool   `json:"readable"`
@@ -74,16 +93,11 @@ type kernelReport struct {
 
 // compileSource takes each kernel of a file to IR, and back to source that the driver must build.
 func (j *job) compileSource(ctx context.Context, emit, buildOptions string) error {
-	text, err := textfile.Read(j.path)
-	if err != nil {
-		return usageError(err.Error())
-	}
 	opts, err := options.Parse(buildOptions)
 	if err != nil {
 		return usageError(err.Error())
 	}
-	opts.FindBeside(j.path, text)
-	program, err := j.device.Build(ctx, fusec.Source{Name: j.path, Text: text, Options: opts.String()})
+	program, err := buildFile(ctx, j.device, j.path, opts)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/fusec/fusec/graphfile"
 	"github.com/fusec/fusec/internal/options"
 	"github.com/fusec/fusec/internal/starter"
-	"github.com/fusec/fusec/internal/textfile"
 )
 
 type initFlags struct {
@@ -80,14 +78,7 @@ func (f *initFlags) start(ctx context.Context, files []string) (string, error) {
 	defer d.Close()
 	var programs []starter.Program
 	for _, file := range files {
-		text, err := textfile.Read(file)
-		if err != nil {
-			return "", usageError(err.Error())
-		}
-		own := opts
-		own.Includes = slices.Clone(opts.Includes)
-		own.FindBeside(file, text)
-		p, err := d.Build(ctx, fusec.Source{Name: file, Text: text, Options: own.String()})
+		p, err := buildFile(ctx, d, file, opts)
 		if err != nil {
 			return "", err
 		}

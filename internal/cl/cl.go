@@ -83,11 +83,12 @@ var (
 	ReleaseSampler          = function("clReleaseSampler")
 )
 
-// Entry points of OpenCL 2.0, which a loader may lack.
+// Entry points of OpenCL 2.0 and 2.1, which a loader may lack.
 var (
-	SVMAlloc          = &Function{name: "clSVMAlloc"}
-	SVMFree           = &Function{name: "clSVMFree"}
-	SetKernelExecInfo = &Function{name: "clSetKernelExecInfo"}
+	SVMAlloc            = &Function{name: "clSVMAlloc"}
+	SVMFree             = &Function{name: "clSVMFree"}
+	SetKernelExecInfo   = &Function{name: "clSetKernelExecInfo"}
+	CreateProgramWithIL = &Function{name: "clCreateProgramWithIL"}
 )
 
 // Present reports whether the loader has the function.
@@ -106,7 +107,7 @@ var Load = sync.OnceValue(func() error {
 			return fmt.Errorf("the OpenCL loader is older than 1.2: %w", err)
 		}
 	}
-	for _, f := range []*Function{SVMAlloc, SVMFree, SetKernelExecInfo} {
+	for _, f := range []*Function{SVMAlloc, SVMFree, SetKernelExecInfo, CreateProgramWithIL} {
 		f.address, _ = find(f.name)
 	}
 	return nil

@@ -33,6 +33,7 @@ const (
 
 	DevicePlatform                   = 0x1031
 	DeviceSVMCapabilities            = 0x1053
+	DeviceILVersion                  = 0x105b
 	DeviceNonUniformWorkGroupSupport = 0x1065
 
 	QueueOutOfOrder = 1 << 0

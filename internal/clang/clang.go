@@ -17,23 +17,29 @@ const (
 	Newest = 22
 )
 
-// Find looks where distributions put it: some have only clang-16 and the like, or keep it off the PATH.
-func Find() (string, error) {
+// Names returns what to look for: some distributions have only clang-16 and the like, or keep it off the PATH.
+func Names() []string {
 	if name := os.Getenv("FUSEC_CLANG"); name != "" {
-		path, err := exec.LookPath(name)
-		if err != nil {
-			return "", fmt.Errorf("%w (%w)", ErrMissing, err)
-		}
-		return path, nil
+		return []string{name}
 	}
 	names := []string{"/opt/homebrew/opt/llvm/bin/clang", "/usr/local/opt/llvm/bin/clang", "clang"}
 	for version := Newest; version >= Oldest; version-- {
 		names = append(names, fmt.Sprintf("clang-%d", version), fmt.Sprintf("/usr/lib/llvm-%d/bin/clang", version))
 	}
+	return names
+}
+
+// Find returns the path of the first of those that is installed.
+func Find() (path string, err error) {
+	names := Names()
 	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
+		path, err = exec.LookPath(name)
+		if err == nil {
 			return path, nil
 		}
+	}
+	if len(names) == 1 {
+		return "", fmt.Errorf("%w (%w)", ErrMissing, err)
 	}
 	return "", ErrMissing
 }

@@ -47,7 +47,9 @@ const maxRounds = 8
 
 // Kernel returns a simpler kernel that does what k does when launched over r, which has no offset.
 // The result may be wrong for any other range.
-func Kernel(k *ir.Kernel, r ir.Range) *ir.Kernel {
+func Kernel(k *ir.Kernel, r ir.Range) *ir.Kernel { return settle(fold(k, r), r) }
+
+func fold(k *ir.Kernel, r ir.Range) *ir.Kernel {
 	for range maxRounds {
 		size := ssa.Size(k.Body)
 		f := &folder{

@@ -152,7 +152,8 @@ func (r *Rewriter) result(old *ir.Value) *ir.Value {
 }
 
 // Unroll adds, in place of a loop that runs at most count times, that many copies of its body.
-func (r *Rewriter) Unroll(loop *ir.Value, count int64) {
+// It returns the condition under which the loop would go on.
+func (r *Rewriter) Unroll(loop *ir.Value, count int64) (again *ir.Value) {
 	outer, guard := r.Guard, r.GuardOf(loop)
 	var copies []iteration
 	var reached *ir.Value
@@ -180,6 +181,7 @@ func (r *Rewriter) Unroll(loop *ir.Value, count int64) {
 		}
 	}
 	r.Guard, r.unrolled[loop] = outer, copies
+	return reached
 }
 
 // Sweep removes the values that no effect needs. It changes body and its loops in place.

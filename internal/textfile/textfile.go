@@ -18,21 +18,30 @@ var ErrTooLarge = fmt.Errorf("larger than %d MiB", MaxBytes>>20)
 
 // Read returns a file's text without its byte-order mark, and as UTF-8 if that mark says UTF-16.
 func Read(path string) (string, error) {
-	f, err := os.Open(path)
+	data, err := Bytes(path)
 	if err != nil {
 		return "", err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
-		return "", fmt.Errorf("%s is %w", path, ErrTooLarge)
-	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1)) // a pipe has no size
-	if err != nil {
-		return "", err
-	}
-	if len(data) > MaxBytes {
-		return "", fmt.Errorf("%s is %w", path, ErrTooLarge)
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return string(data), err
+}
+
+// Bytes returns a file as it is.
+func Bytes(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
+		return nil, fmt.Errorf("%s is %w", path, ErrTooLarge)
+	}
+	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1)) // a pipe has no size
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("%s is %w", path, ErrTooLarge)
+	}
+	return data, nil
 }

@@ -97,6 +97,8 @@ func (d *Device) Build(p plan.Program) (built *runtime.Program, err error) {
 	case len(p.Link) > 0:
 		sources, flags := lo.UnzipBy2(p.Link, func(part plan.Program) (string, string) { return part.Source, part.Options })
 		built, err = d.Context.Link(sources, flags)
+	case p.Module != nil:
+		built, err = d.Context.BuildModule(p.Module, p.Options)
 	case p.Generated():
 		return d.buildGenerated(p)
 	default:

@@ -155,7 +155,7 @@ func (l *lowering) launch(s *Step, n *ir.Node, args []ir.Arg) ([]ir.Arg, error) 
 	}
 	s.Kind, s.Range, s.UnknownMemory = Kernel, Range(n.Range), l.unknown[k]
 	if source := l.in.Programs[k.Program]; source != nil {
-		call, err := source.Call(k.Name, args)
+		call, err := source.Call(k.Name, args, l.opts.Strict)
 		switch {
 		case err != nil:
 			return nil, err

@@ -55,6 +55,8 @@ type Program struct {
 	Source  string    `json:"source"`
 	Options string    `json:"options"`
 	Link    []Program `json:"link,omitempty"`
+	// Module, if set, is SPIR-V that stands for the source.
+	Module []byte `json:"module,omitempty"`
 	// Variant is zero for generated code. A user's source may include files.
 	Variant Variant `json:"variant,omitzero"`
 }

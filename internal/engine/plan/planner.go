@@ -28,7 +28,7 @@ type Device struct {
 type Source interface {
 	numerics.Program
 	// Call returns how to run a kernel from its own source with arguments that a driver takes, or nil if there is no way.
-	Call(kernel string, args []ir.Arg) (*Call, error)
+	Call(kernel string, args []ir.Arg, strict bool) (*Call, error)
 	// Variant returns what the driver is given for a variant of the program.
 	Variant(Variant) Program
 }

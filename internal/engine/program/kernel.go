@@ -22,12 +22,16 @@ type Kernel struct {
 	Params        []Param
 	Limits        runtime.Limits
 	ObservesGroup bool
+	// Captures has the place of each of the last Params that is a pointer from one of the others.
+	Captures []Capture
 	// Public is what the API gives out for the kernel.
 	Public any
 
 	home *translationUnit // which defines it
 	// symbol is its name to the driver.
 	symbol string
+	// fromModule is set if the driver can run it from its program's Module.
+	fromModule bool
 }
 
 // A Param is a parameter as the driver declares it, and its type with typedefs resolved.
@@ -36,6 +40,8 @@ type Param struct {
 	Resolved frontend.Type
 	// AffectsAddresses is set if the value bears on which bytes the kernel touches.
 	AffectsAddresses bool
+	// Signless is set if it is not known whether its integers have a sign.
+	Signless bool
 }
 
 // IsPointer reports whether the parameter is a pointer, to any space.

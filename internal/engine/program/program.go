@@ -22,6 +22,7 @@ import (
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/progress"
+	"github.com/fusec/fusec/internal/spirv"
 	"github.com/fusec/fusec/internal/suggest"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -51,6 +52,8 @@ type Program struct {
 	Name      string
 	Kernels   []*Kernel
 	Variables map[string]*exec.Allocation
+	// Module is set if the program is SPIR-V. Its one unit then has no text.
+	Module *spirv.Module
 
 	units []*translationUnit
 	// linked is set if the units are compiled apart; if not, there is one.

@@ -18,8 +18,17 @@ func (p *Program) lowerVariables(ctx context.Context, read []frontend.Program) e
 	if p.built != nil {
 		p.built.Release()
 	}
-	p.built, p.Variables = nil, map[string]*exec.Allocation{}
-	for _, v := range read[0].Variables {
+	p.built = nil
+	if err := p.allocateVariables(ctx, read[0].Variables); err != nil {
+		return err
+	}
+	p.declare(read)
+	return nil
+}
+
+func (p *Program) allocateVariables(ctx context.Context, variables []frontend.Variable) error {
+	p.Variables = map[string]*exec.Allocation{}
+	for _, v := range variables {
 		a, err := p.Device.Describe(ir.Buffer{Name: v.Name, Size: int64(len(v.Bytes))})
 		if err == nil {
 			err = p.Device.Locked(a.Reserve)
@@ -32,7 +41,6 @@ func (p *Program) lowerVariables(ctx context.Context, read []frontend.Program) e
 			return err
 		}
 	}
-	p.declare(read)
 	return nil
 }
 

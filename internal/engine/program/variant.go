@@ -9,6 +9,7 @@ import (
 
 	"github.com/fusec/fusec/frontend"
 	"github.com/fusec/fusec/internal/bundle"
+	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/options"
@@ -21,6 +22,9 @@ import (
 // Variant implements [plan.Source].
 func (p *Program) Variant(v plan.Variant) plan.Program {
 	v.Program = p.ID
+	if p.Module != nil {
+		return plan.Program{Name: p.Name, Module: p.Module.Bytes, Options: p.units[0].options.Driver() + v.Added.Options, Variant: v}
+	}
 	parts := make([]plan.Program, len(p.units))
 	for i, u := range p.units {
 		part := &parts[i]
@@ -49,6 +53,13 @@ func (p *Program) build(v plan.Variant) (*runtime.Program, error) {
 
 // Standalone returns a variant as source that needs no other file.
 func (p *Program) Standalone(ctx context.Context, v plan.Variant) (bundle.Program, error) {
+	if p.Module != nil {
+		source, missing := p.AsSource(false)
+		if missing != nil {
+			return source, fault.Invalid("a bundle holds only OpenCL C, and fusec cannot read %s of %s: %s", missing[0].Code.Name, p.Name, missing[0].Code.Opaque)
+		}
+		return source, nil
+	}
 	var all []bundle.Program
 	for i, u := range p.units {
 		alone, err := u.standalone(ctx, p.Device, v.Added, p.textOf(i, v))
@@ -81,7 +92,7 @@ func (p *Program) Code() []*ir.Kernel {
 // BuildsWith reports whether the driver takes the program with a strictness, as far as can be known. Under the pragma that
 // keeps its sums in order, Intel's runtime cannot link some of clang's built-ins, such as __builtin_roundf.
 func (p *Program) BuildsWith(added numerics.Strictness) bool {
-	if p.built == nil {
+	if p.built == nil || p.Module != nil {
 		return true
 	}
 	built, err := p.build(plan.Variant{Added: added})
@@ -93,6 +104,9 @@ func (p *Program) BuildsWith(added numerics.Strictness) bool {
 
 // Takes reports whether the program still compiles after the seals' macros, to the same calls, all of them sealed.
 func (p *Program) Takes(ctx context.Context, target ir.Target, seals numerics.Seals) bool {
+	if p.Module != nil { // its readable kernels run from generated code
+		return true
+	}
 	read, err := p.read(ctx, seals)
 	kernels := lo.FlatMap(read, func(part frontend.Program, _ int) []frontend.Kernel { return part.Kernels })
 	return err == nil && lo.EveryBy(kernels, func(sealed frontend.Kernel) bool {

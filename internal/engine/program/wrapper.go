@@ -18,10 +18,13 @@ import (
 //	kernel void fusec_k(global char *p, ulong at) { k((global void *)(p + at)); }
 
 // Call implements [plan.Source].
-func (p *Program) Call(kernel string, args []ir.Arg) (*plan.Call, error) {
+func (p *Program) Call(kernel string, args []ir.Arg, strict bool) (*plan.Call, error) {
 	k, err := p.Kernel(kernel)
 	if err != nil {
 		return nil, err
+	}
+	if p.Module != nil {
+		return k.callInModule(args, strict)
 	}
 	c, ok := k.direct(args)
 	switch {

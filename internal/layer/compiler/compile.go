@@ -106,7 +106,7 @@ func (d *draft) isJust(p *plan.Plan, s *plan.Step, n *ir.Node) bool {
 		if s.Kind != plan.Kernel || p.Programs[s.Program].Variant.Program != n.Kernel.Program || ir.Range(s.Range) != n.Range {
 			return false
 		}
-		call, err := d.programs[n.Kernel.Program].Call(n.Kernel.Name, args)
+		call, err := d.programs[n.Kernel.Program].Call(n.Kernel.Name, args, false)
 		if err != nil || call == nil || call.Kernel != s.Kernel {
 			return false
 		}

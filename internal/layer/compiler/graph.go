@@ -54,7 +54,7 @@ func (closedSource) BuildsWith(numerics.Strictness) bool                   { ret
 func (closedSource) Takes(context.Context, ir.Target, numerics.Seals) bool { return true }
 func (closedSource) Variant(v plan.Variant) plan.Program                   { return plan.Program{Variant: v} }
 
-func (closedSource) Call(kernel string, args []ir.Arg) (*plan.Call, error) {
+func (closedSource) Call(kernel string, args []ir.Arg, _ bool) (*plan.Call, error) {
 	return &plan.Call{Kernel: kernel, Args: lo.FlatMap(args, func(a ir.Arg, _ int) []ir.Arg { return plan.Apart(a) })}, nil
 }
 
