@@ -30,6 +30,8 @@ type Buffer struct {
 	Temporary bool
 	// Exposed is set if the buffer's address may be in memory, where a kernel could find it.
 	Exposed bool
+	// Concurrent is set if, during a run, something outside the graph may write the bytes that no command does.
+	Concurrent bool
 	// Scratch lists ranges of bytes, each a start and an end, that are internal though the buffer is not.
 	Scratch [][2]int64
 	// Parent, if set, is the buffer of which this is such a range, from byte Start on. A pass makes these.

@@ -213,7 +213,7 @@ func (p *parser) parse() error {
 func (p *parser) buffer() {
 	b := declare(p, p.buffers)
 	*b = Buffer{Name: p.unquote(p.word()), Size: p.number("size"), Internal: p.flag("internal"), NoInit: p.flag("noinit")}
-	b.Temporary, b.Exposed = p.flag("temporary"), p.flag("exposed")
+	b.Temporary, b.Exposed, b.Concurrent = p.flag("temporary"), p.flag("exposed"), p.flag("concurrent")
 	for _, r := range p.list("scratch") {
 		start, end, _ := strings.Cut(r, ":")
 		b.Scratch = append(b.Scratch, [2]int64{p.integer(start), p.integer(end)})

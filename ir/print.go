@@ -21,6 +21,7 @@ func (g *Graph) String() string {
 		p.flag("noinit", b.NoInit)
 		p.flag("temporary", b.Temporary)
 		p.flag("exposed", b.Exposed)
+		p.flag("concurrent", b.Concurrent)
 		p.list("scratch", lo.Map(b.Scratch, func(r [2]int64, _ int) string { return fmt.Sprint(r[0], ":", r[1]) }))
 		if b.Parent != nil {
 			p.printf(" in=%s", argText(Arg{Kind: PointerArg, Buffer: b.Parent, Offset: b.Start}, buffers))

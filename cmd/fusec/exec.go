@@ -9,7 +9,7 @@ import (
 
 // execFlags are those of fusec exec.
 type execFlags struct {
-	mode           string
+	mode, graphs   string
 	strict, sync   bool
 	report, record string
 }
@@ -33,6 +33,9 @@ func execCommand() *cobra.Command {
 			if !slices.Contains([]string{"auto", "always", "never"}, f.mode) {
 				return usageError(fmt.Sprintf("--fuse takes auto, always or never, not %q", f.mode))
 			}
+			if !slices.Contains([]string{"auto", "latest", "driver"}, f.graphs) {
+				return usageError(fmt.Sprintf("--command-buffers takes auto, latest or driver, not %q", f.graphs))
+			}
 			return f.run(c.Context(), args)
 		},
 	}
@@ -41,6 +44,7 @@ func execCommand() *cobra.Command {
 	add.StringVar(&f.mode, "fuse", "auto", modeHelp)
 	add.BoolVar(&f.strict, "strict", false, strictHelp)
 	add.BoolVar(&f.sync, "sync", false, "wait for the compiler; without this, commands run unfused until their plan is ready")
+	add.StringVar(&f.graphs, "command-buffers", "auto", "whose command buffers the program gets: fusec's in the driver's revision (auto) or in the latest, or those of the driver")
 	add.StringVar(&f.report, "report", "", "write the counts of commands and launches, and the remarks, to `FILE` as JSON")
 	add.StringVar(&f.record, "record", "", "save each distinct window as a graph file in `DIR`")
 	return c

@@ -80,7 +80,7 @@ func cannotRun(err error) error {
 
 // settings fails now for what would be found wrong only after the command has run.
 func (f execFlags) settings(ctx context.Context, spare *spareFolder, summarize bool) (set layer.Settings, err error) {
-	set = layer.Settings{Mode: f.mode, Strict: f.strict, Sync: f.sync}
+	set = layer.Settings{Mode: f.mode, CommandBuffers: f.graphs, Strict: f.strict, Sync: f.sync}
 	if err := checkWritable(f.report); err != nil {
 		return set, usageError(fmt.Sprint("--report: ", err))
 	}

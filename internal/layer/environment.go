@@ -10,9 +10,9 @@ import (
 // Settings are what settings.c reads. Paths are absolute, since a program may change its folder.
 type Settings struct {
 	// Library is the path of the layer, and Compiler that of fusec.
-	Library, Compiler string
-	Mode              string
-	Strict, Sync      bool
+	Library, Compiler    string
+	Mode, CommandBuffers string
+	Strict, Sync         bool
 	// Record and Tally are folders, or empty.
 	Record, Tally string
 }
@@ -25,7 +25,7 @@ func (s Settings) Environment() []string {
 		"OCL_ICD_FILENAMES": s.added("OCL_ICD_FILENAMES"),
 		"FUSEC_DRIVERS":     s.added("OCL_ICD_FILENAMES"),
 
-		"FUSEC_COMPILER": s.Compiler, "FUSEC_FUSE": s.Mode, "FUSEC_RECORD": s.Record, "FUSEC_TALLY": s.Tally,
+		"FUSEC_COMPILER": s.Compiler, "FUSEC_FUSE": s.Mode, "FUSEC_COMMAND_BUFFERS": s.CommandBuffers, "FUSEC_RECORD": s.Record, "FUSEC_TALLY": s.Tally,
 		"FUSEC_STRICT": lo.Ternary(s.Strict, "1", "0"), "FUSEC_SYNC": lo.Ternary(s.Sync, "1", "0"),
 
 		// With these, the two build from source. A cache that was filled without fusec would hide that.

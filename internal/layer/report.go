@@ -34,8 +34,9 @@ var Obstacles = map[string]string{
 	"idle":        "had no other in their window, since the program enqueued nothing more for a while",
 	"other-queue": "had no other in their window, since another queue needed their memory or their event",
 	"interrupted": "had no other in their window, since the next was one that fusec does not hold",
+	"replay":      "had no other in their window, since their command buffer had none",
 	"image":       "used images, or memory of another API",
-	"svm":         "used shared virtual memory",
+	"svm":         "used shared virtual memory with atomics, memory that no OpenCL function allocated, or a list of the memory that they may reach",
 	"user-event":  "came while a user event was not set, which other commands might have waited for",
 	"no-source":   "ran kernels whose source fusec does not have",
 	"unusual":     "were of a kind that fusec does not hold, or had arguments that it left to the driver to judge",
@@ -71,7 +72,7 @@ func ReadReport(folder string) (Report, error) {
 }
 
 // Failures are the codes of the remarks that say that something has gone wrong.
-var Failures = []string{"compiler-lost", "not-compiled", "plan-failed", "not-strict", "not-recorded", "late-error", "stood-aside", "no-clang"}
+var Failures = []string{"compiler-lost", "not-compiled", "plan-failed", "not-strict", "not-recorded", "late-error", "stood-aside", "no-clang", "bad-mark", "read-internal"}
 
 func readOptional(folder, name string) ([]byte, error) {
 	data, err := os.ReadFile(filepath.Join(folder, name))

@@ -48,10 +48,10 @@ func isWall(n *ir.Node) bool {
 // Follows reports whether a node of this era waits for one of another that is earlier in the list, if they conflict.
 func (e Era) Follows(earlier Era) bool { return earlier.gates.Within(e.gates) }
 
-// InSeveralEras returns the buffers that nodes of different eras are given. Bytes of one that a launch does not
-// store may belong to something that runs beside it.
+// InSeveralEras returns the buffers that nodes of different eras are given, and the concurrent ones. Bytes of one that a
+// launch does not store may belong to something that runs beside it.
 func InSeveralEras(g *ir.Graph) map[*ir.Buffer]bool {
-	first, several := map[*ir.Buffer]Era{}, map[*ir.Buffer]bool{}
+	first, several := map[*ir.Buffer]Era{}, concurrent(g)
 	for at, era := range Eras(g) {
 		for _, a := range g.Nodes[at].Args {
 			earlier, seen := first[a.Buffer]
@@ -65,10 +65,20 @@ func InSeveralEras(g *ir.Graph) map[*ir.Buffer]bool {
 	return several
 }
 
+func concurrent(g *ir.Graph) map[*ir.Buffer]bool {
+	found := map[*ir.Buffer]bool{}
+	for _, b := range g.Buffers {
+		if b.Concurrent {
+			found[b] = true
+		}
+	}
+	return found
+}
+
 // OutOfTurn returns the buffers that a node is given without waiting for the gates of an earlier one that is given
-// them. A launch that stored all of such a buffer would have to wait for those too.
+// them, and the concurrent ones. A launch that stored all of such a buffer would have to wait for its other users too.
 func OutOfTurn(g *ir.Graph) map[*ir.Buffer]bool {
-	gates, last, found := gating.Find(g), map[*ir.Buffer]gating.Set{}, map[*ir.Buffer]bool{}
+	gates, last, found := gating.Find(g), map[*ir.Buffer]gating.Set{}, concurrent(g)
 	for _, n := range g.Nodes {
 		for _, a := range n.Args {
 			if earlier, seen := last[a.Buffer]; seen && !earlier.Within(gates[n]) {

@@ -15,7 +15,7 @@ var (
 	})
 	CannotAlternate = define(Cause{
 		Code: "inputs-overwritten", Class: Apart, Says: notRecomputed + "it overwrites $buffer, which cannot alternate with a copy in scratch memory",
-		Means: "the consumer overwrites them, and reads that buffer back, takes its address or has an atomic access to it",
+		Means: "the consumer overwrites them, and reads that buffer back, takes its address or has an atomic access to it; or it stores only some bytes, and something else may be writing the rest",
 	})
 	StillNeeded = define(Cause{
 		Code: "still-needed", Class: Apart, Says: notRecomputed + "what else it does is needed, and cannot share the launch",

@@ -40,6 +40,16 @@ type Capture struct {
 	Offset int64
 }
 
+// CapturesOf returns those of an entry point, in the order of the parameters that they become.
+func CapturesOf(entry spirv.Kernel) (all []Capture) {
+	for i, p := range entry.Params {
+		for _, at := range p.Pointers {
+			all = append(all, Capture{i, at})
+		}
+	}
+	return all
+}
+
 // BuildModule is [Builder.Build] for a module.
 func (d *Builder) BuildModule(ctx context.Context, m Module) (*Program, error) {
 	u, err := newTranslationUnit(Source{Name: m.Name, Options: m.Options}, "module")
@@ -97,11 +107,9 @@ func (p *Program) loadModule(ctx context.Context, borrowed bool) (err error) {
 
 func (p *Program) declareEntryPoint(entry spirv.Kernel, code *ir.Kernel, driverTakes bool) (err error) {
 	k := &Kernel{Program: p, home: p.units[0], Code: code, symbol: entry.Name, Params: lo.Map(entry.Params, declaredParam)}
-	for i, given := range entry.Params {
-		for _, at := range given.Pointers {
-			k.Captures = append(k.Captures, Capture{i, at})
-			k.Params = append(k.Params, declaredParam(spirv.Param{Name: fmt.Sprint(given.Name, "_", at), Space: ir.Global}, 0))
-		}
+	k.Captures = CapturesOf(entry)
+	for _, c := range k.Captures {
+		k.Params = append(k.Params, declaredParam(spirv.Param{Name: fmt.Sprint(entry.Params[c.Param].Name, "_", c.Offset), Space: ir.Global}, 0))
 	}
 	if len(code.Params) > len(k.Params) && p.Variables == nil {
 		k.Code = &ir.Kernel{Name: code.Name, Attributes: code.Attributes, Opaque: "it uses a variable that the driver keeps for its module"}

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 // PROTOCOL is the protocol of wire.go.
-enum { PROTOCOL = 1, LINE_IN_COMPILER = 3, STALL_SECONDS = 30, MAX_REPLY_BYTES = 1 << 30 };
+enum { PROTOCOL = 2, LINE_IN_COMPILER = 3, STALL_SECONDS = 30, MAX_REPLY_BYTES = 1 << 30 };
 
 static int line = -1;
 static ino_t line_inode;
@@ -25,10 +26,22 @@ static struct open_question {
     void *subject;
 } questions[OPEN_QUESTIONS];
 
-// spawn goes through a shell that does not wait, so that the compiler is no child for the program to wait for.
+static int find_sycl(struct dl_phdr_info *library, size_t size, void *path) {
+    (void)size;
+    bool found = strstr(library->dlpi_name, "/libsycl.so");
+    if (found) {
+        *(const char **)path = library->dlpi_name;
+    }
+    return found;
+}
+
+// spawn goes through a shell that does not wait, so that the compiler is no child for the program to wait for. A SYCL
+// program's own DPC++ goes on the PATH, since that has an llvm-spirv.
 static bool spawn(int other_end) {
-    char *const arguments[] = {"sh", "-c", "FUSEC_LAYER=off OCL_ICD_FILENAMES=$1 \"$0\" serve-layer &", (char *)settings.compiler,
-                               (char *)settings.drivers, NULL};
+    const char *sycl = "";
+    dl_iterate_phdr(find_sycl, (void *)&sycl);
+    char *const arguments[] = {"sh", "-c", "PATH=$PATH${2:+:${2%/*}/../bin} FUSEC_LAYER=off OCL_ICD_FILENAMES=$1 \"$0\" serve-layer &",
+                               (char *)settings.compiler, (char *)settings.drivers, (char *)sycl, NULL};
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
     sigset_t none;

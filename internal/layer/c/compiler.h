@@ -4,7 +4,7 @@
 
 #include "bytes.h"
 
-enum question { ASK_PLAN = 1, ASK_STRICT, TELL_SOURCE };
+enum question { ASK_PLAN = 1, ASK_SUBSTITUTE, TELL_SOURCE };
 
 // An answer_function gets the reply to a question, or NULL if there will be none.
 typedef void (*answer_function)(void *subject, struct reader *reply);

@@ -18,6 +18,9 @@
 // below returns the functions that serve an OpenCL object.
 const cl_icd_dispatch *below(const void *handle);
 
+// layer returns the functions that the program calls. Those that the layer does not take over are NULL.
+const cl_icd_dispatch *layer(void);
+
 // driver_answer gives a value as the clGet...Info functions do.
 cl_int driver_answer(const void *value, size_t size, size_t room, void *into, size_t *size_out);
 
@@ -26,11 +29,18 @@ static inline bool driver_lacks_memory(cl_int status) {
 }
 
 // Each file that takes over some of OpenCL's functions puts them in a table.
+void device_intercept(cl_icd_dispatch *table);
 void event_intercept(cl_icd_dispatch *table);
 void extension_intercept(cl_icd_dispatch *table);
 void enqueue_intercept(cl_icd_dispatch *table);
 void kernel_intercept(cl_icd_dispatch *table);
 void memory_intercept(cl_icd_dispatch *table);
+void module_intercept(cl_icd_dispatch *table);
 void pass_intercept(cl_icd_dispatch *table);
+void pointer_intercept(cl_icd_dispatch *table);
 void program_intercept(cl_icd_dispatch *table);
 void queue_intercept(cl_icd_dispatch *table);
+void substitute_intercept(cl_icd_dispatch *table);
+void transfer_intercept(cl_icd_dispatch *table);
+
+#define EXPORT __attribute__((visibility("default")))

@@ -1,4 +1,4 @@
-// The commands that can be held, each with the checks that a driver makes of it.
+// Launches, markers and barriers, each with the checks that a driver makes of it.
 #include "hold.h"
 #include "kernel.h"
 #include "lock.h"
@@ -9,11 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WAITS cl_uint count, const cl_event *events, cl_event *event
-#define OFFER(command_type, ...) \
-    { .queue = queue, .type = (command_type), .count = count, .events = events, .event = event, __VA_ARGS__ }
-
-enum { MAX_PATTERN_BYTES = 128, FEW_ARGUMENTS = 32 };
+enum { FEW_ARGUMENTS = 32 };
 
 static size_t group_of(const struct range *r) {
     size_t group = 1;
@@ -34,22 +30,41 @@ static bool range_fits(const struct range *r, const struct code *c, const struct
     return fits;
 }
 
+// extend_reach tells a kernel's twin of all that the kernel may reach, and reports whether it could.
+static bool extend_reach(const struct kernel *k) {
+    const cl_bool yes = CL_TRUE;
+    struct code *c = k->code;
+    for (unsigned i = 0; i < REACHES; i++) {
+        if (k->reach & ~c->reach & 1U << i && below(c->twin)->clSetKernelExecInfo(c->twin, REACH_FIRST + i, sizeof yes, &yes) != CL_SUCCESS) {
+            return false;
+        }
+    }
+    c->reach |= k->reach;
+    return true;
+}
+
 static enum tally describe_launch(const struct offer *o, const struct queue *q, struct window *into) {
     const struct kernel *k = o->details;
     const struct program *p = k ? k->code->program : NULL;
-    if (!k || p->recipe.size == 0 || (settings.strict && !p->strict)) {
+    if (!k || p->recipe.size == 0 || (settings.strict && !p->substitute)) {
         return TALLY_NO_SOURCE;
     }
-    if (p->context != q->context || !code_ready(k->code, q->device) || !range_fits(&o->command.range, k->code, q)) {
+    if (p->context != q->context || !code_ready(k->code, q->device) || !range_fits(&o->command.range, k->code, q) || !extend_reach(k)) {
         return TALLY_UNUSUAL;
     }
     cl_ulong local_room = q->local_bytes;
     for (cl_uint i = 0; i < k->code->parameters; i++) {
         const struct setting *s = &k->settings[i];
         if (s->kind == SETTING_MEMORY) {
-            const struct memory *m = hold_memory(into, q, s->memory, 0);
-            if (!m || m->serial != s->serial) {
+            const struct argument *a = hold_memory(into, q, (struct place){.handle = s->memory});
+            if (!a || a->memory->serial != s->serial) {
                 return TALLY_IMAGE;
+            }
+        } else if (s->kind == SETTING_POINTER && !s->address) {
+            hold_value(into, NULL, sizeof(cl_mem));
+        } else if (s->kind == SETTING_POINTER) {
+            if (!hold_memory(into, q, (struct place){.address = s->address})) {
+                return TALLY_SVM;
             }
         } else if (s->kind == SETTING_VALUE && s->size > 0) {
             hold_value(into, s->value.data, s->size);
@@ -57,10 +72,10 @@ static enum tally describe_launch(const struct offer *o, const struct queue *q, 
             hold_value(into, NULL, s->size);
             local_room -= s->size;
         } else {
-            return s->kind == SETTING_SVM ? TALLY_SVM : TALLY_UNUSUAL;
+            return TALLY_UNUSUAL;
         }
     }
-    return k->roams ? TALLY_SVM : k->code->local_bytes > local_room ? TALLY_UNUSUAL : TALLY_NONE;
+    return k->roams || !hold_captures(into, q) ? TALLY_SVM : k->code->local_bytes > local_room ? TALLY_UNUSUAL : TALLY_NONE;
 }
 
 // pass_launch clears the way for a launch that is not held.
@@ -68,35 +83,21 @@ static cl_int pass_launch(const struct offer *o, struct waits *w) {
     const struct kernel *k = o->details;
     size_t parameters = k ? k->code->parameters : 0, used = 0;
     struct use few[FEW_ARGUMENTS], *uses = parameters < FEW_ARGUMENTS ? few : allocate((parameters + 1) * sizeof *uses);
-    bool roams = !k || k->roams || o->why == TALLY_NO_SOURCE;
+    bool roams = !k || k->roams || k->reach || o->why == TALLY_NO_SOURCE;
     for (size_t i = 0; i < parameters; i++) {
-        roams |= k->settings[i].kind == SETTING_SVM || k->settings[i].kind == SETTING_NONE;
+        roams |= k->settings[i].kind == SETTING_POINTER || k->settings[i].kind == SETTING_NONE;
         if (k->settings[i].kind == SETTING_MEMORY) {
-            uses[used++] = (struct use){k->settings[i].memory, true};
+            uses[used++] = (struct use){{.handle = k->settings[i].memory}, true};
         }
     }
     if (roams) {
-        uses[used++] = (struct use){NULL, true};
+        uses[used++] = (struct use){.writes = true};
     }
-    cl_int failure = pass_begin(&(struct passage){.queue = o->queue, .why = o->ending, .uses = uses, .use_count = used}, w, o->count, o->events);
+    cl_int failure = hold_pass(o, w, uses, used);
     if (uses != few) {
         free(uses);
     }
     return failure;
-}
-
-// range_of returns a range with no dimensions for one that is not valid.
-static struct range range_of(cl_uint dims, const size_t *offset, const size_t *global, const size_t *local) {
-    struct range r = {.dims = global && dims <= 3 ? dims : 0};
-    for (cl_uint d = 0; d < r.dims; d++) {
-        if (local && local[d] == 0) {
-            return (struct range){0};
-        }
-        r.global[d] = global[d];
-        r.local[d] = local ? local[d] : 0;
-        r.offset[d] = offset ? offset[d] : 0;
-    }
-    return r;
 }
 
 // note_group raises a kernel's limit to a work-group that the driver has taken: NVIDIA's states one that is too low.
@@ -138,80 +139,13 @@ static cl_int CL_API_CALL task(cl_command_queue queue, cl_kernel kernel, WAITS) 
     return pass_count(status, o.why);
 }
 
-// A transfer is a copy from a buffer, or a fill from a pattern.
-struct transfer {
-    cl_mem to, from;
-    size_t to_at, from_at;
-    const void *pattern;
-    size_t pattern_size;
-};
-
-// hold_span also refuses memory with a flag that forbids a kernel the access, since the transfer may become part of one.
-static const struct memory *hold_span(struct window *into, const struct queue *q, cl_mem handle, size_t at, size_t size, cl_mem_flags forbidding) {
-    const struct memory *m = hold_memory(into, q, handle, at);
-    return m && size > 0 && at <= m->size && size <= m->size - at && !(m->flags & forbidding) ? m : NULL;
-}
-
-static enum tally describe_copy(const struct offer *o, const struct queue *q, struct window *into) {
-    const struct transfer *t = o->details;
-    const size_t size = o->command.size;
-    const struct memory *to = hold_span(into, q, t->to, t->to_at, size, CL_MEM_READ_ONLY);
-    const struct memory *from = hold_span(into, q, t->from, t->from_at, size, CL_MEM_WRITE_ONLY);
-    if (!to || !from) {
-        return TALLY_UNUSUAL;
-    }
-    size_t a = to->origin + t->to_at, b = from->origin + t->from_at;
-    return to->root == from->root && (to != from || (a < b + size && b < a + size)) ? TALLY_UNUSUAL : TALLY_NONE;
-}
-
-static enum tally describe_fill(const struct offer *o, const struct queue *q, struct window *into) {
-    const struct transfer *t = o->details;
-    const size_t unit = t->pattern_size;
-    if (!t->pattern || unit == 0 || unit > MAX_PATTERN_BYTES || (unit & (unit - 1)) != 0 || t->to_at % unit != 0 || o->command.size % unit != 0 ||
-        !hold_span(into, q, t->to, t->to_at, o->command.size, CL_MEM_READ_ONLY)) {
-        return TALLY_UNUSUAL;
-    }
-    hold_value(into, t->pattern, unit);
-    return TALLY_NONE;
-}
-
-static cl_int pass_offer(const struct offer *o, struct waits *w, const struct use *uses, size_t used) {
-    return pass_begin(&(struct passage){.queue = o->queue, .why = o->ending, .uses = uses, .use_count = used}, w, o->count, o->events);
-}
-
-static cl_int CL_API_CALL copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_at, size_t to_at, size_t size, WAITS) {
-    const struct transfer t = {.to = to, .from = from, .to_at = to_at, .from_at = from_at};
-    struct offer o = OFFER(CL_COMMAND_COPY_BUFFER, .describe = describe_copy, .details = &t, .command = {.kind = COMMAND_COPY, .size = size});
-    if (hold(&o)) {
-        return CL_SUCCESS;
-    }
-    struct waits w;
-    cl_int status = pass_offer(&o, &w, (const struct use[]){{to, true}, {from, false}}, 2);
-    status = status ? status : below(queue)->clEnqueueCopyBuffer(queue, from, to, from_at, to_at, size, count, w.events, event);
-    waits_free(&w);
-    return pass_count(status, o.why);
-}
-
-static cl_int CL_API_CALL fill(cl_command_queue queue, cl_mem to, const void *pattern, size_t pattern_size, size_t at, size_t size, WAITS) {
-    const struct transfer t = {.to = to, .to_at = at, .pattern = pattern, .pattern_size = pattern_size};
-    struct offer o = OFFER(CL_COMMAND_FILL_BUFFER, .describe = describe_fill, .details = &t, .command = {.kind = COMMAND_FILL, .size = size});
-    if (hold(&o)) {
-        return CL_SUCCESS;
-    }
-    struct waits w;
-    cl_int status = pass_offer(&o, &w, &(struct use){to, true}, 1);
-    status = status ? status : below(queue)->clEnqueueFillBuffer(queue, to, pattern, pattern_size, at, size, count, w.events, event);
-    waits_free(&w);
-    return pass_count(status, o.why);
-}
-
 static cl_int mark(cl_command_queue queue, bool barrier, WAITS) {
     struct offer o = OFFER(barrier ? CL_COMMAND_BARRIER : CL_COMMAND_MARKER, .command = {.kind = barrier ? COMMAND_BARRIER : COMMAND_MARKER});
     if (hold(&o)) {
         return CL_SUCCESS;
     }
     struct waits w;
-    cl_int status = pass_offer(&o, &w, NULL, 0);
+    cl_int status = hold_pass(&o, &w, NULL, 0);
     status = status    ? status
              : barrier ? below(queue)->clEnqueueBarrierWithWaitList(queue, count, w.events, event)
                        : below(queue)->clEnqueueMarkerWithWaitList(queue, count, w.events, event);
@@ -236,7 +170,7 @@ static cl_int CL_API_CALL old_wait(cl_command_queue queue, cl_uint count, const 
         return CL_SUCCESS;
     }
     struct waits w;
-    cl_int status = pass_offer(&o, &w, NULL, 0);
+    cl_int status = hold_pass(&o, &w, NULL, 0);
     status = status ? status : below(queue)->clEnqueueWaitForEvents(queue, count, w.events);
     waits_free(&w);
     return status;
@@ -245,8 +179,6 @@ static cl_int CL_API_CALL old_wait(cl_command_queue queue, cl_uint count, const 
 void enqueue_intercept(cl_icd_dispatch *table) {
     table->clEnqueueNDRangeKernel = launch;
     table->clEnqueueTask = task;
-    table->clEnqueueCopyBuffer = copy;
-    table->clEnqueueFillBuffer = fill;
     table->clEnqueueMarkerWithWaitList = marker;
     table->clEnqueueBarrierWithWaitList = barrier;
     table->clEnqueueMarker = old_marker;

@@ -270,6 +270,23 @@ void events_mirror(void) {
     bytes_free(&all);
 }
 
+cl_event event_span(struct queue *q, cl_command_type type, cl_event first, cl_event last) {
+    const struct stand_in *from = find(first), *to = find(last);
+    struct outcome whole = {.first = from ? from->outcome.first : first, .last = to ? to->outcome.last : last, .count = 1};
+    if (!whole.first || !whole.last) {
+        whole = (struct outcome){.failure = to && to->outcome.failure ? to->outcome.failure : CL_OUT_OF_RESOURCES};
+    }
+    cl_event handle = NULL;
+    struct stand_in *s = event_new(q, type, &handle);
+    if (s) {
+        event_sent(s, whole);
+    }
+    if (s && queues_aside()) {
+        set_callback(handle, CL_COMPLETE, mirror, NULL);
+    }
+    return handle;
+}
+
 static cl_int CL_API_CALL wait_for(cl_uint count, const cl_event *events) {
     struct waits w;
     queues_waited();
@@ -318,7 +335,7 @@ static cl_int CL_API_CALL get_profile(cl_event handle, cl_profiling_info name, s
     const cl_icd_dispatch *driver = below(handle);
     const struct stand_in *s = find(handle);
     struct outcome o = s ? observe(s) : (struct outcome){0};
-    if (o.count <= 1 || !o.last) {
+    if ((o.count <= 1 && o.first == o.last) || !o.last) {
         return driver->clGetEventProfilingInfo(o.last ? o.last : handle, name, room, into, size);
     }
     cl_ulong start = 0, end = 0;

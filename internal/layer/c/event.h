@@ -28,6 +28,9 @@ struct outcome {
 // event_sent ends a command's hold on its stand-in, which retains the driver's events. The order is locked.
 void event_sent(struct stand_in *s, struct outcome outcome);
 
+// event_span returns a stand-in, or NULL, for the commands from one event's to another's, which have been sent. The order is locked.
+cl_event event_span(struct queue *q, cl_command_type type, cl_event first, cl_event last);
+
 // event_holder returns the queue that holds an event's command, or NULL. The order is locked.
 struct queue *event_holder(cl_event handle);
 // event_real returns the event that the driver must be given for a handle.

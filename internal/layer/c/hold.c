@@ -2,21 +2,49 @@
 
 #include "lock.h"
 #include "memory.h"
+#include "pointer.h"
 #include "process.h"
 #include "settings.h"
 
-struct memory *hold_memory(struct window *into, const struct queue *q, cl_mem handle, size_t at) {
-    struct memory *m = memory_hold(handle);
+#include <string.h>
+
+static bool usable(const struct memory *m, const struct queue *q) { return m->plain && m->context == q->context; }
+
+const struct argument *hold_memory(struct window *into, const struct queue *q, struct place place) {
+    struct memory *m = place_hold(&place);
     if (!m) {
         return NULL;
     }
-    bytes_append(&into->arguments, &(struct argument){ARGUMENT_MEMORY, sizeof(cl_mem), at, m}, sizeof(struct argument));
-    return m->plain && m->context == q->context ? m : NULL;
+    struct argument *a = bytes_extend(&into->arguments, sizeof *a);
+    *a = (struct argument){.kind = ARGUMENT_MEMORY, .at = place.at, .memory = m};
+    return usable(m, q) ? a : NULL;
 }
 
 void hold_value(struct window *into, const void *value, size_t size) {
-    bytes_append(&into->arguments, &(struct argument){value ? ARGUMENT_VALUE : ARGUMENT_SIZE, size, into->values.size, NULL}, sizeof(struct argument));
+    const struct argument a = {.kind = value ? ARGUMENT_VALUE : ARGUMENT_SIZE, .size = size, .at = into->values.size};
+    bytes_append(&into->arguments, &a, sizeof a);
     bytes_pad(&into->values, value, value ? size : 0);
+}
+
+bool hold_captures(struct window *into, const struct queue *q) {
+    bool all = true;
+    for (size_t i = 0, own = pointers_exist() ? COUNT(struct argument, into->arguments) : 0; i < own; i++) {
+        const struct argument a = ITEMS(struct argument, into->arguments)[i];
+        for (size_t at = 0; a.kind == ARGUMENT_VALUE && at + sizeof(void *) <= a.size; at += sizeof(void *)) {
+            struct place place = {0};
+            memcpy((void *)&place.address, into->values.data + a.at + at, sizeof(void *));
+            struct memory *m = place_hold(&place);
+            if (m) {
+                bytes_append(&into->arguments, &(struct argument){ARGUMENT_CAPTURE, at, place.at, m, i}, sizeof a);
+                all &= usable(m, q);
+            }
+        }
+    }
+    return all;
+}
+
+cl_int hold_pass(const struct offer *o, struct waits *w, const struct use *uses, size_t count) {
+    return pass_begin(&(struct passage){.queue = o->queue, .why = o->ending, .uses = uses, .use_count = count}, w, o->count, o->events);
 }
 
 static struct memory *root_at(const struct window *w, size_t argument) {
@@ -28,8 +56,8 @@ static struct memory *root_at(const struct window *w, size_t argument) {
 static bool aliases(const struct window *command, const struct window *w) {
     for (size_t i = 0; i < COUNT(struct argument, command->arguments); i++) {
         const struct memory *a = root_at(command, i);
-        for (size_t j = 0; a && a->host && j < COUNT(struct argument, w->arguments); j++) {
-            const struct memory *b = root_at(w, j);
+        for (size_t j = 0; a && a->host && j < (w == command ? i : window_roots(w)); j++) {
+            const struct memory *b = w == command ? root_at(w, j) : window_root(w, j);
             if (b && b != a && b->host && a->host < b->host + b->size && b->host < a->host + a->size) {
                 return true;
             }
@@ -70,6 +98,9 @@ static bool take_wait(struct queue *q, cl_event handle, struct bytes *list) {
 static bool is_full(const struct queue *q, const struct command *next) {
     const struct window *w = &q->window;
     size_t length = window_length(w);
+    if (q->replay) {
+        return length >= REPLAY_COMMANDS;
+    }
     return length >= WINDOW_COMMANDS || (length >= WINDOW_COMMANDS / 2 && next->code == window_command(w, 0)->code) ||
            w->fresh_bytes > q->memory_bytes / 4;
 }
@@ -110,7 +141,7 @@ static bool append(struct queue *q, const struct window *draft, const struct off
         }
     }
     q->grew = true;
-    tally_add(TALLY_COMMANDS, c->kind < COMMAND_MARKER);
+    tally_add(TALLY_COMMANDS, c->kind < COMMAND_MARKER && !queue_rehearses(q));
     return true;
 }
 
@@ -137,7 +168,7 @@ static enum tally take(struct queue *q, struct window *draft, struct offer *o) {
 bool hold(struct offer *o) {
     static struct window draft;
     order_lock();
-    struct queue *q = queue_find(o->queue);
+    struct queue *q = queue_use(o->queue);
     o->ending = TALLY_INTERRUPTED;
     o->why = queue_refusal(q);
     if (o->why == TALLY_NONE && queue_skips(q, o->command.code)) {

@@ -21,6 +21,14 @@ struct offer {
 };
 
 bool hold(struct offer *o);
-// hold_memory adds an argument to a window, if a handle is that of a plain buffer in a queue's context, and returns that.
-struct memory *hold_memory(struct window *into, const struct queue *q, cl_mem handle, size_t at);
+// hold_pass is pass_begin for an offer that was not held.
+cl_int hold_pass(const struct offer *o, struct waits *w, const struct use *uses, size_t count);
+
+// hold_memory adds an argument to a window, if a place is in plain memory of a queue's context, and returns that until the next.
+const struct argument *hold_memory(struct window *into, const struct queue *q, struct place place);
 void hold_value(struct window *into, const void *value, size_t size);
+// hold_captures adds those of the values that a window has, and reports whether all are of plain memory of a queue's context.
+bool hold_captures(struct window *into, const struct queue *q);
+
+#define OFFER(command_type, ...) \
+    { .queue = queue, .type = (command_type), .count = count, .events = events, .event = event, __VA_ARGS__ }

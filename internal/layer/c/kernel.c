@@ -3,6 +3,7 @@
 #include "lock.h"
 #include "memory.h"
 #include "program.h"
+#include "substitute.h"
 #include "table.h"
 
 #include <stdlib.h>
@@ -31,7 +32,7 @@ static struct kernel *add(cl_kernel handle, struct code *code) {
 
 static cl_kernel CL_API_CALL create(cl_program program, const char *name, cl_int *status) {
     struct program *p = program_hold(program);
-    cl_kernel handle = below(program)->clCreateKernel(p ? program_runnable(p) : program, name, status);
+    cl_kernel handle = p && substitute_ready(p) ? substitute_kernel(p, name, status) : below(program)->clCreateKernel(program, name, status);
     if (p && handle) {
         add(handle, program_code(p, name, handle));
     }
@@ -48,12 +49,17 @@ static cl_int CL_API_CALL create_all(cl_program program, cl_uint room, cl_kernel
         return driver->clCreateKernelsInProgram(program, room, handles, count);
     }
     cl_uint made = 0;
-    cl_int status = driver->clCreateKernelsInProgram(program_runnable(p), room, handles, &made);
+    cl_int status = substitute_ready(p) ? driver->clCreateKernelsInProgram(substitute_whole(p), room, handles, &made) : CL_INVALID_PROGRAM_EXECUTABLE;
     for (cl_uint i = 0; status == CL_SUCCESS && handles && i < made; i++) {
         size_t size = 0;
         driver->clGetKernelInfo(handles[i], CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
         char *name = allocate(size + 1);
         driver->clGetKernelInfo(handles[i], CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+        cl_kernel better = p->substitute && !p->foreign ? substitute_kernel(p, name, NULL) : NULL;
+        if (better) {
+            driver->clReleaseKernel(handles[i]);
+            handles[i] = better;
+        }
         add(handles[i], program_code(p, name, handles[i]));
         free(name);
     }
@@ -71,6 +77,7 @@ static cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int *status) {
         return handle;
     }
     struct kernel *k = add(handle, from->code);
+    k->reach = from->reach;
     k->roams = from->roams;
     for (cl_uint i = 0; i < k->code->parameters; i++) {
         k->settings[i] = from->settings[i];
@@ -98,6 +105,7 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
         return status;
     }
     s->kind = value ? SETTING_VALUE : SETTING_SIZE;
+    s->given = true;
     s->size = size;
     s->value.size = 0;
     bytes_append(&s->value, value, value ? size : 0);
@@ -114,20 +122,29 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
     return status;
 }
 
-static cl_int CL_API_CALL set_pointer(cl_kernel handle, cl_uint index, const void *pointer) {
+cl_int kernel_point(cl_kernel handle, cl_uint index, const void *address, cl_int status) {
     struct setting *s = setting_of(handle, index);
-    if (s) {
-        s->kind = SETTING_SVM;
+    if (s && status == CL_SUCCESS) {
+        s->kind = SETTING_POINTER;
+        s->given = true;
+        s->address = address;
     }
-    return below(handle)->clSetKernelArgSVMPointer(handle, index, pointer);
+    return status;
+}
+
+static cl_int CL_API_CALL set_pointer(cl_kernel handle, cl_uint index, const void *address) {
+    return kernel_point(handle, index, address, below(handle)->clSetKernelArgSVMPointer(handle, index, address));
 }
 
 static cl_int CL_API_CALL set_execution_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void *value) {
+    cl_int status = below(handle)->clSetKernelExecInfo(handle, name, size, value);
     struct kernel *k = kernel_find(handle);
-    if (k) {
+    if (k && status == CL_SUCCESS && name - REACH_FIRST < REACHES) {
+        k->reach |= 1U << (name - REACH_FIRST); // more than it needs does no harm
+    } else if (k) {
         k->roams = true;
     }
-    return below(handle)->clSetKernelExecInfo(handle, name, size, value);
+    return status;
 }
 
 static cl_int CL_API_CALL get_info(cl_kernel handle, cl_kernel_info name, size_t room, void *into, size_t *size) {

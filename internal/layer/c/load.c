@@ -19,7 +19,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define EXPORT __attribute__((visibility("default")))
 #define ENTRY(name) (offsetof(cl_icd_dispatch, name) / sizeof(void *))
 
 enum { ENTRIES = ENTRY(clSetContextDestructorCallback) + 1, MAX_DRIVERS = 16 };
@@ -50,11 +49,13 @@ const cl_icd_dispatch *below(const void *handle) {
     return &next_layer.named;
 }
 
+const cl_icd_dispatch *layer(void) { return &ours.named; }
+
 cl_int driver_answer(const void *value, size_t size, size_t room, void *into, size_t *size_out) {
     if (into && room < size) {
         return CL_INVALID_VALUE;
     }
-    if (into) {
+    if (into && size > 0) {
         memcpy(into, value, size);
     }
     if (size_out) {
@@ -70,14 +71,19 @@ static void start_once(void) {
     }
     tally_open();
     process_watch();
+    device_intercept(&ours.named);
     event_intercept(&ours.named);
     extension_intercept(&ours.named);
     enqueue_intercept(&ours.named);
     kernel_intercept(&ours.named);
     memory_intercept(&ours.named);
+    module_intercept(&ours.named);
     pass_intercept(&ours.named);
+    pointer_intercept(&ours.named);
     program_intercept(&ours.named);
     queue_intercept(&ours.named);
+    substitute_intercept(&ours.named);
+    transfer_intercept(&ours.named);
 }
 
 static void start(void) {

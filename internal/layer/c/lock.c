@@ -11,7 +11,7 @@ struct errand {
 
 static pthread_mutex_t state = PTHREAD_MUTEX_INITIALIZER, order = PTHREAD_MUTEX_INITIALIZER;
 static struct bytes errands; // of the thread that holds the order lock
-static _Thread_local unsigned depth;
+static _Thread_local unsigned depth, batches;
 
 void state_lock(void) { pthread_mutex_lock(&state); }
 
@@ -36,7 +36,17 @@ void order_unlock(void) {
     bytes_free(&mine);
 }
 
-bool order_nested(void) { return depth > 1; }
+void order_begin_batch(void) {
+    order_lock();
+    batches++;
+}
+
+void order_end_batch(void) {
+    batches--;
+    order_unlock();
+}
+
+bool order_nested(void) { return depth > batches + 1; }
 
 void order_after(void (*run)(void *), void *argument) {
     if (depth == 0) {

@@ -14,6 +14,10 @@ void state_unlock(void);
 
 void order_lock(void);
 void order_unlock(void);
+// Between order_begin_batch and order_end_batch the order stays locked, and the layer's own functions can be called as the
+// program calls them.
+void order_begin_batch(void);
+void order_end_batch(void);
 // order_nested reports whether the driver has called the program back while this thread was sending a window. Such a
 // call cannot wait for the window, and goes straight to the driver.
 bool order_nested(void);

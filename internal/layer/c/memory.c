@@ -34,17 +34,20 @@ void memory_keep(struct memory *m) {
 
 static void destroy(void *record) {
     struct memory *m = record;
-    below(m->handle)->clReleaseMemObject(m->handle);
+    if (m->handle) {
+        below(m->handle)->clReleaseMemObject(m->handle);
+    }
     if (m->root != m) {
         memory_drop(m->root);
     }
+    bytes_free(&m->marks);
     free(m);
 }
 
 // unlock_and_collect unlocks the state, and ends an object that nothing needs.
 static void unlock_and_collect(struct memory *m) {
     bool unused = m->references == 0 && m->holds == 0, calls_back = m->root->has_destructor;
-    if (unused) {
+    if (unused && m->handle) {
         table_remove(&objects, m->handle);
     }
     state_unlock();
@@ -58,6 +61,12 @@ static void unlock_and_collect(struct memory *m) {
 void memory_drop(struct memory *m) {
     state_lock();
     m->holds--;
+    unlock_and_collect(m);
+}
+
+void memory_disown(struct memory *m) {
+    state_lock();
+    m->references = 0;
     unlock_and_collect(m);
 }
 
@@ -115,24 +124,25 @@ bool memory_doomed(uint64_t key) {
     return doomed;
 }
 
-// add records a new object, if the driver has made one.
-static cl_mem add(struct memory described) {
+struct memory *memory_new(struct memory described) {
     static uint64_t serial;
-    if (!described.handle) {
-        return NULL;
-    }
     struct memory *m = duplicate(&described, sizeof described);
     m->root = m->root ? m->root : m;
     m->references = 1;
     state_lock();
     m->serial = ++serial;
     m->root->named++;
-    table_put(&objects, m->handle, m);
+    if (m->handle) {
+        table_put(&objects, m->handle, m);
+    }
     state_unlock();
-    return described.handle;
+    return m;
 }
 
-static cl_mem add_buffer(cl_mem handle, cl_context context, bool has_properties, cl_mem_flags flags, size_t size, void *host) {
+// add records a new object, if the driver has made one.
+static cl_mem add(struct memory described) { return described.handle ? memory_new(described)->handle : NULL; }
+
+cl_mem memory_add_buffer(cl_mem handle, cl_context context, bool has_properties, cl_mem_flags flags, size_t size, void *host) {
     const cl_mem_flags usual = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR |
                                CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
     bool borrowed = flags & CL_MEM_USE_HOST_PTR;
@@ -150,13 +160,13 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
     if (status) {
         *status = result;
     }
-    return add_buffer(handle, context, false, flags, size, host);
+    return memory_add_buffer(handle, context, false, flags, size, host);
 }
 
 static cl_mem CL_API_CALL create_buffer_with_properties(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,
                                                         size_t size, void *host, cl_int *status) {
     cl_mem handle = below(context)->clCreateBufferWithProperties(context, properties, flags, size, host, status);
-    return add_buffer(handle, context, properties && *properties, flags, size, host);
+    return memory_add_buffer(handle, context, properties && *properties, flags, size, host);
 }
 
 static cl_mem CL_API_CALL create_sub_buffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type, const void *info, cl_int *status) {

@@ -1,17 +1,20 @@
-// The program's memory objects: what they overlap, and whether the program can still name them.
+// The program's memory objects and allocations: what they overlap, and whether the program can still name them.
 #pragma once
 
+#include "bytes.h"
 #include "driver.h"
 
 struct memory {
-    cl_mem handle;
+    cl_mem handle; // NULL for an allocation, which is known by its address; see pointer.h
     cl_context context;
     uint64_t serial;     // tells it from a later object with the same handle
     bool plain;          // a buffer that only OpenCL's commands reach; not an image, nor shared with another API
     struct memory *root; // itself, or the buffer that it is a part of
     size_t origin, size;
     cl_mem_flags flags;
-    const char *host; // of a root that uses the program's own memory
+    char *host;            // of an allocation, and of a root that uses the program's own memory
+    const struct usm *usm; // of an allocation that is not OpenCL's own shared virtual memory
+    bool host_may_write;   // at any time
 
     // Under the state lock. The program's last reference goes to the driver only when there are no holds either.
     unsigned references, holds;
@@ -24,8 +27,16 @@ struct memory {
     // Under the order lock, of a root.
     struct queue *holder; // whose window uses it
     size_t number;        // among that window's buffers
+    struct bytes marks;   // the scopes in which it is marked as internal; see mark.h
+    uint64_t lost_in;     // see mark.c
 };
 
+// memory_new returns a record with one reference.
+struct memory *memory_new(struct memory described);
+// memory_disown ends the reference to an allocation.
+void memory_disown(struct memory *m);
+// memory_add_buffer records a buffer, if the driver has made one, and returns it.
+cl_mem memory_add_buffer(cl_mem handle, cl_context context, bool has_properties, cl_mem_flags flags, size_t size, void *host);
 // memory_find returns the record of a handle, or NULL. The state is locked.
 struct memory *memory_find(cl_mem handle);
 // memory_hold returns the record of a handle, or NULL, and keeps the object until memory_drop.

@@ -2,20 +2,16 @@
 
 #include "debt.h"
 #include "lock.h"
-#include "memory.h"
+#include "mark.h"
+#include "pointer.h"
 #include "queue.h"
 #include "settings.h"
-
-#include <stdatomic.h>
-
-// Once there is shared virtual memory, the host may see what any kernel does.
-static atomic_bool has_svm;
 
 // can_overtake reports whether nothing but time would tell that a write went ahead of a window. Its end tells the program
 // that all before it has ended too: the queue notes that, and its events then wait before they answer.
 static bool can_overtake(const struct queue *q, const struct passage *p) {
     const struct window *w = &q->window;
-    bool can = p->may_overtake && window_length(w) > 0 && !has_svm && queue_alone(q);
+    bool can = p->may_overtake && window_length(w) > 0 && !pointers_exist() && queue_alone(q);
     for (size_t i = 0; can && i < window_roots(w); i++) {
         can = !memory_shared(window_root(w, i));
     }
@@ -32,9 +28,10 @@ static void overtake(struct queue *q) {
     }
 }
 
-// clear_use sends and pays all that bears on some memory.
-static void clear_use(struct queue *q, const struct use *u, enum tally why) {
-    struct memory *m = memory_hold(u->handle);
+// clear_use sends and pays all that bears on some memory, and reports whether the use is allowed.
+static bool clear_use(struct queue *q, const struct use *u, enum tally why) {
+    struct place place = u->place;
+    struct memory *m = place_hold(&place);
     if (!m || !m->plain || m->root->host) { // another object may have the same bytes
         queue_send_others(NULL, why);
     } else if (m->root->holder) {
@@ -45,26 +42,36 @@ static void clear_use(struct queue *q, const struct use *u, enum tally why) {
     } else if (q) {
         debts_pay(q);
     }
+    bool allowed = !m || u->writes || mark_readable(m->root);
+    if (u->writes && (m || !(place.handle || place.address))) {
+        mark_written(m ? m->root : NULL);
+    }
     if (m) {
         memory_use(m->root);
         memory_drop(m);
     }
+    return allowed;
 }
 
 cl_int pass_begin(const struct passage *p, struct waits *w, cl_uint count, const cl_event *events) {
     cl_int failure = CL_SUCCESS;
     waits_translate(w, count, events);
     order_lock();
-    struct queue *q = queue_find(p->queue);
+    struct queue *q = queue_use(p->queue);
+    if (q && queue_rehearses(q)) {
+        queue_send(q, p->why);
+        order_unlock();
+        return CL_INVALID_OPERATION;
+    }
     if (q && can_overtake(q, p)) {
         overtake(q);
     } else if (q && (p->why != TALLY_NONE || window_length(&q->window) > 0) && !(p->may_overtake && q->passing > 0)) {
         queue_send(q, p->why);
     }
-    for (size_t i = 0; i < p->use_count; i++) {
-        clear_use(q, &p->uses[i], p->why);
+    for (size_t i = 0; i < p->use_count && !failure; i++) {
+        failure = clear_use(q, &p->uses[i], p->why) ? CL_SUCCESS : CL_INVALID_OPERATION;
     }
-    if (q) {
+    if (q && !failure) {
         failure = q->failure;
         q->failure = CL_SUCCESS;
     }
@@ -81,24 +88,14 @@ cl_int pass_count(cl_int status, enum tally why) {
     return status;
 }
 
-#define WAITS cl_uint count, const cl_event *events, cl_event *event
-#define READS(memory) {memory, false}
-#define WRITES(memory) {memory, true}
-#define USES(...) .uses = (const struct use[]){__VA_ARGS__}, .use_count = sizeof((const struct use[]){__VA_ARGS__}) / sizeof(struct use)
-#define TRANSFER(...) ((struct passage){.queue = queue, .why = TALLY_TRANSFER, USES(__VA_ARGS__)})
-#define ANYTHING ((struct passage){.queue = queue, .why = TALLY_INTERRUPTED, USES(WRITES(NULL))})
+#define PASS(passage, function, ...) PASS_TO(passage, below(queue)->function, __VA_ARGS__)
 
-// PASS is the body of a function whose parameters are a queue, some more, and WAITS. It leaves the driver's answer in status.
-#define PASS(passage, function, ...)                                                                                        \
-    struct waits w;                                                                                                         \
-    cl_int status = pass_begin(&(passage), &w, count, events);                                                              \
-    status = status ? status : below(queue)->function(queue, __VA_ARGS__, count, w.events, event);                          \
-    waits_free(&w)
+#define MAPPING(flags, ...) TRANSFER({{__VA_ARGS__}, !((flags)&CL_MAP_READ)}, {{__VA_ARGS__}, (flags) != CL_MAP_READ})
 
-// MAP is the like for a function that returns a pointer, and ends with a place for its status.
+// MAP is the like of PASS for a function that returns a pointer, and ends with a place for its status.
 #define MAP(memory, flags, function, ...)                                                                                   \
     struct waits w;                                                                                                         \
-    cl_int failure = pass_begin(&TRANSFER({memory, (flags) != CL_MAP_READ}), &w, count, events);                            \
+    cl_int failure = pass_begin(&MAPPING(flags, .handle = (memory)), &w, count, events);                                    \
     memory_expose(memory);                                                                                                  \
     void *mapped = failure ? NULL : below(queue)->function(queue, __VA_ARGS__, count, w.events, event, status);             \
     waits_free(&w);                                                                                                         \
@@ -221,36 +218,13 @@ INTEROP(release_gl, clEnqueueReleaseGLObjects)
 INTEROP(acquire_egl, clEnqueueAcquireEGLObjectsKHR)
 INTEROP(release_egl, clEnqueueReleaseEGLObjectsKHR)
 
-static void *CL_API_CALL svm_allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
-    if (!atomic_exchange(&has_svm, true)) {
-        queues_catch_up();
-    }
-    return below(context)->clSVMAlloc(context, flags, size, alignment);
-}
-
-static cl_int CL_API_CALL svm_free(cl_command_queue queue, cl_uint length, void **list,
-                                   void(CL_CALLBACK *function)(cl_command_queue, cl_uint, void **, void *), void *data, WAITS) {
-    PASS(ANYTHING, clEnqueueSVMFree, length, list, function, data);
-    return status;
-}
-
-static cl_int CL_API_CALL svm_copy(cl_command_queue queue, cl_bool block, void *to, const void *from, size_t size, WAITS) {
-    PASS(ANYTHING, clEnqueueSVMMemcpy, block, to, from, size);
-    return pass_count(status, TALLY_SVM);
-}
-
-static cl_int CL_API_CALL svm_fill(cl_command_queue queue, void *to, const void *pattern, size_t pattern_size, size_t size, WAITS) {
-    PASS(ANYTHING, clEnqueueSVMMemFill, to, pattern, pattern_size, size);
-    return pass_count(status, TALLY_SVM);
-}
-
 static cl_int CL_API_CALL svm_map(cl_command_queue queue, cl_bool block, cl_map_flags flags, void *pointer, size_t size, WAITS) {
-    PASS(ANYTHING, clEnqueueSVMMap, block, flags, pointer, size);
+    PASS(MAPPING(flags, .address = pointer), clEnqueueSVMMap, block, flags, pointer, size);
     return status;
 }
 
 static cl_int CL_API_CALL svm_unmap(cl_command_queue queue, void *pointer, WAITS) {
-    PASS(ANYTHING, clEnqueueSVMUnmap, pointer);
+    PASS(TRANSFER({{.address = pointer}, true}), clEnqueueSVMUnmap, pointer);
     return status;
 }
 
@@ -281,10 +255,6 @@ void pass_intercept(cl_icd_dispatch *table) {
     table->clEnqueueReleaseGLObjects = release_gl;
     table->clEnqueueAcquireEGLObjectsKHR = acquire_egl;
     table->clEnqueueReleaseEGLObjectsKHR = release_egl;
-    table->clSVMAlloc = svm_allocate;
-    table->clEnqueueSVMFree = svm_free;
-    table->clEnqueueSVMMemcpy = svm_copy;
-    table->clEnqueueSVMMemFill = svm_fill;
     table->clEnqueueSVMMap = svm_map;
     table->clEnqueueSVMUnmap = svm_unmap;
     table->clEnqueueSVMMigrateMem = svm_migrate;

@@ -3,7 +3,8 @@
 #include "debt.h"
 #include "event.h"
 #include "exchange.h"
-#include "memory.h"
+#include "mark.h"
+#include "place.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -207,8 +208,11 @@ static cl_int reserve(const struct plan *p, struct queue *q) {
     return status;
 }
 
-static cl_mem memory_of(const struct queue *q, const struct operand *o) {
-    return o->kind == OPERAND_ROOT ? window_root(&q->window, o->number)->handle : o->kind == OPERAND_POOL ? ITEMS(struct pool, q->pools)[o->number].handle : NULL;
+static struct place place_of(const struct queue *q, const struct operand *o) {
+    if (o->kind == OPERAND_ROOT) {
+        return place_in(window_root(&q->window, o->number), o->at);
+    }
+    return (struct place){.handle = o->kind == OPERAND_POOL ? ITEMS(struct pool, q->pools)[o->number].handle : NULL, .at = o->at};
 }
 
 static const struct operand *operand_of(const struct plan *p, const struct step *s, size_t i) {
@@ -222,9 +226,8 @@ static cl_int bind(const struct plan *p, const struct queue *q) {
         const struct step *s = &ITEMS(struct step, p->steps)[i];
         for (size_t j = 0; status == CL_SUCCESS && s->kernel && j < s->operands; j++) {
             const struct operand *o = operand_of(p, s, j);
-            cl_mem memory = memory_of(q, o);
-            const void *value = memory ? (const void *)&memory : has_bytes(o) ? bytes_of(p, &q->window, o) : NULL;
-            status = below(s->kernel)->clSetKernelArg(s->kernel, (cl_uint)j, o->size, value);
+            status = o->kind <= OPERAND_POOL ? place_set(s->kernel, (cl_uint)j, place_of(q, o))
+                                             : below(s->kernel)->clSetKernelArg(s->kernel, (cl_uint)j, o->size, has_bytes(o) ? bytes_of(p, &q->window, o) : NULL);
         }
     }
     return status;
@@ -254,7 +257,6 @@ static cl_int in_turn(const struct queue *q) {
 }
 
 static cl_int enqueue(const struct plan *p, const struct step *s, const struct queue *q, cl_event *event) {
-    const cl_icd_dispatch *driver = below(q->handle);
     if (s->kind == STEP_GIVEN) {
         return window_enqueue(&q->window, window_command(&q->window, s->command), q->handle, &(struct bytes){0}, event);
     }
@@ -263,9 +265,9 @@ static cl_int enqueue(const struct plan *p, const struct step *s, const struct q
     }
     const struct operand *to = operand_of(p, s, 0), *from = operand_of(p, s, 1);
     if (s->kind == STEP_COPY) {
-        return driver->clEnqueueCopyBuffer(q->handle, memory_of(q, from), memory_of(q, to), from->at, to->at, s->size, 0, NULL, event);
+        return place_copy(q->handle, place_of(q, to), place_of(q, from), s->size, 0, NULL, event);
     }
-    return driver->clEnqueueFillBuffer(q->handle, memory_of(q, to), bytes_of(p, &q->window, from), from->size, to->at, s->size, 0, NULL, event);
+    return place_fill(q->handle, place_of(q, to), bytes_of(p, &q->window, from), from->size, s->size, 0, NULL, event);
 }
 
 static bool any_event_wanted(const struct window *w) {
@@ -332,6 +334,12 @@ bool plan_run(struct plan *p, struct queue *q) {
     } else if (p->owed.size > 0) {
         debt_open(q, (const unsigned char *)p->roles.data, ITEMS(size_t, p->owed), COUNT(size_t, p->owed));
     }
+    for (size_t i = 0; i < window_roots(&q->window); i++) {
+        if (plan_writes(p, i) && mark_holds(q, window_root(&q->window, i))) {
+            mark_lose(window_root(&q->window, i));
+        }
+    }
+    q->ran_a_plan = true;
     tell_events(&q->window, o);
     window_clear(&q->window);
     return true;

@@ -1,12 +1,10 @@
 #include "program.h"
 
 #include "compiler.h"
-#include "exchange.h"
 #include "lock.h"
 #include "queue.h"
-#include "settings.h"
+#include "substitute.h"
 #include "table.h"
-#include "tally.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -15,8 +13,6 @@
 #include <unistd.h>
 
 typedef void(CL_CALLBACK *notify_function)(cl_program, void *);
-
-enum part { PART_SOURCE, PART_BINARY, PART_LINK };
 
 static struct table programs;
 
@@ -48,11 +44,12 @@ static void unbuild(struct program *p) {
         free(c->name);
         free(c);
     }
-    if (p->strict) {
-        driver->clReleaseProgram(p->strict);
+    if (p->substitute) {
+        driver->clReleaseProgram(p->substitute);
     }
-    p->strict = NULL;
-    p->strict_tried = false;
+    p->substitute = NULL;
+    p->substitute_tried = false;
+    bytes_free(&p->log);
     bytes_free(&p->recipe);
 }
 
@@ -62,6 +59,7 @@ static void destroy(void *record) {
     below(p->handle)->clReleaseProgram(p->handle);
     bytes_free(&p->origin);
     bytes_free(&p->devices);
+    bytes_free(&p->constants);
     free(p);
 }
 
@@ -80,64 +78,6 @@ void program_drop(struct program *p) {
     state_lock();
     p->holds--;
     unlock_and_collect(p);
-}
-
-static void take_strict(void *subject, struct reader *reply) {
-    struct program *p = subject;
-    if (reply) {
-        get_notes(reply);
-    }
-    if (reply && get_number(reply)) {
-        p->strict = get_program(reply, p->context, (cl_uint)COUNT(cl_device_id, p->devices), p->devices.size ? ITEMS(cl_device_id, p->devices) : NULL);
-    }
-}
-
-// first_device returns one of the devices that a program is built for, or NULL.
-static cl_device_id first_device(const struct program *p) {
-    if (p->devices.size > 0) {
-        return ITEMS(cl_device_id, p->devices)[0];
-    }
-    size_t size = 0;
-    below(p->handle)->clGetProgramInfo(p->handle, CL_PROGRAM_DEVICES, 0, NULL, &size);
-    cl_device_id *all = allocate(size + sizeof(cl_device_id));
-    below(p->handle)->clGetProgramInfo(p->handle, CL_PROGRAM_DEVICES, size, all, NULL);
-    cl_device_id first = all[0];
-    free(all);
-    return first;
-}
-
-// executable reports whether kernels can be made of a program. If not, it is for the driver to say so.
-static bool executable(const struct program *p) {
-    size_t kernels = 0;
-    return below(p->handle)->clGetProgramInfo(p->handle, CL_PROGRAM_NUM_KERNELS, sizeof kernels, &kernels, NULL) == CL_SUCCESS && kernels > 0;
-}
-
-static void make_strict(struct program *p) {
-    cl_device_id device = first_device(p);
-    p->strict_tried = true;
-    if (device && p->recipe.size > 0) {
-        struct bytes question = {0};
-        put_setting(&question, device);
-        put_string(&question, p->recipe.data, p->recipe.size);
-        compiler_ask(ASK_STRICT, &question, take_strict, p, true);
-        bytes_free(&question);
-    }
-    if (!p->strict) {
-        tally_note("not-strict", "a program could not be built again with strict rounding: it runs unfused, as the driver built it");
-    }
-}
-
-cl_program program_runnable(struct program *p) {
-    if (!settings.strict) {
-        return p->handle;
-    }
-    order_lock();
-    if (!p->strict_tried && !order_nested() && executable(p)) {
-        make_strict(p);
-    }
-    cl_program runnable = p->strict ? p->strict : p->handle;
-    order_unlock();
-    return runnable;
 }
 
 struct code *program_code(struct program *p, const char *name, cl_kernel kernel) {
@@ -165,7 +105,7 @@ bool code_ready(struct code *c, cl_device_id device) {
         return true;
     }
     if (!c->twin) {
-        c->twin = driver->clCreateKernel(p->strict ? p->strict : p->handle, c->name, NULL);
+        c->twin = substitute_kernel(p, c->name, NULL);
     }
     cl_build_status status = CL_BUILD_NONE;
     driver->clGetProgramBuildInfo(p->handle, device, CL_PROGRAM_BUILD_STATUS, sizeof status, &status, NULL);
@@ -177,8 +117,7 @@ bool code_ready(struct code *c, cl_device_id device) {
     return known;
 }
 
-// add records a new program, if the driver has made one.
-static cl_program add(struct program described) {
+cl_program program_add(struct program described) {
     if (!described.handle) {
         bytes_free(&described.origin);
         bytes_free(&described.recipe);
@@ -201,7 +140,7 @@ static cl_program CL_API_CALL create_with_source(cl_context context, cl_uint cou
     put_number(&p.origin, PART_SOURCE);
     put_string(&p.origin, text.data, text.size);
     bytes_free(&text);
-    return add(p);
+    return program_add(p);
 }
 
 static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count, const cl_device_id *devices, const size_t *lengths,
@@ -216,11 +155,11 @@ static cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint cou
         put_number(&p.origin, PART_BINARY);
         put_string(&p.origin, binaries[0], lengths[0]);
     }
-    return add(p);
+    return program_add(p);
 }
 
-// put_build ends a part with what its meaning depends on: the options, and where and when included files were read.
-static void put_build(struct bytes *recipe, const char *options, cl_uint headers) {
+// put_build ends a part with what its meaning depends on: the options, where and when included files were read, and the constants.
+static void put_build(struct bytes *recipe, const char *options, const struct bytes *constants, cl_uint headers) {
     char folder[PATH_MAX];
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
@@ -228,18 +167,20 @@ static void put_build(struct bytes *recipe, const char *options, cl_uint headers
     put_text(recipe, getcwd(folder, sizeof folder) ? folder : "");
     put_number(recipe, (uint64_t)now.tv_sec);
     put_number(recipe, (uint64_t)now.tv_nsec);
+    put_string(recipe, constants->data, constants->size);
     put_number(recipe, headers);
 }
 
-// append_from adds another program's origin or recipe to a recipe, and reports whether it has one.
-static bool append_from(struct bytes *recipe, cl_program handle, bool origin) {
+// append_from adds another program's origin or recipe to a program's recipe, and reports whether it has one.
+static bool append_from(struct program *p, cl_program handle, bool origin) {
     struct program *other = program_hold(handle);
     if (!other) {
         return false;
     }
     const struct bytes *from = origin ? &other->origin : &other->recipe;
     bool known = from->size > 0;
-    bytes_append(recipe, from->data, from->size);
+    bytes_append(&p->recipe, from->data, from->size);
+    p->foreign |= other->foreign;
     program_drop(other);
     return known;
 }
@@ -269,12 +210,12 @@ static void rebuild(struct program *p, const struct build *b) {
     }
     p->built = true;
     bytes_append(&p->recipe, p->origin.data, p->origin.size);
-    put_build(&p->recipe, b->options, b->header_count);
+    put_build(&p->recipe, b->options, &p->constants, b->header_count);
     for (cl_uint i = 0; known && i < b->header_count; i++) {
         known = b->headers && b->header_names && b->header_names[i];
         if (known) {
             put_text(&p->recipe, b->header_names[i]);
-            known = append_from(&p->recipe, b->headers[i], true);
+            known = append_from(p, b->headers[i], true);
         }
     }
     if (!known) {
@@ -300,6 +241,8 @@ static cl_int run_build(cl_program handle, const struct build *b, bool compile, 
                             : driver->clBuildProgram(handle, b->count, b->devices, b->options, notify, data);
     if (p && status != CL_SUCCESS) {
         bytes_free(&p->recipe);
+    } else if (p && !compile && !substitute_ready(p)) {
+        status = CL_BUILD_PROGRAM_FAILURE;
     }
     if (p) {
         program_drop(p);
@@ -322,23 +265,23 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count, c
     p.handle = below(context)->clLinkProgram(context, count, devices, options, input_count, inputs, notify, data, status);
     bool known = p.handle != NULL;
     for (cl_uint i = 0; known && i < input_count; i++) {
-        known = append_from(&p.recipe, inputs[i], false);
+        known = append_from(&p, inputs[i], false);
     }
     put_number(&p.recipe, PART_LINK);
     put_text(&p.recipe, "");
-    put_build(&p.recipe, options, 0);
+    put_build(&p.recipe, options, &p.constants, 0);
     if (!known) {
         bytes_free(&p.recipe);
     } else if (devices) {
         bytes_append(&p.devices, devices, count * sizeof(cl_device_id));
     }
-    return add(p);
+    return program_add(p);
 }
 
 // tell_source has the compiler remember what some binaries were made of, for when a later run loads them.
-static void tell_source(const struct program *p, unsigned char *const *binaries, size_t count) {
+static void tell_source(const struct program *p, cl_program asked, unsigned char *const *binaries, size_t count) {
     size_t *sizes = allocate((count + 1) * sizeof *sizes);
-    below(p->handle)->clGetProgramInfo(p->handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+    below(p->handle)->clGetProgramInfo(asked, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
     order_lock();
     for (size_t i = 0; i < count && !order_nested(); i++) {
         if (binaries[i] && sizes[i] > 0) {
@@ -353,17 +296,31 @@ static void tell_source(const struct program *p, unsigned char *const *binaries,
     free(sizes);
 }
 
-static cl_int CL_API_CALL get_info(cl_program handle, cl_program_info name, size_t room, void *into, size_t *size) {
-    cl_int status = below(handle)->clGetProgramInfo(handle, name, room, into, size);
-    struct program *p = status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && into ? program_hold(handle) : NULL;
-    if (p && p->recipe.size > 0) {
+static cl_int answer(struct program *p, cl_program_info name, size_t room, void *into, size_t *size) {
+    if (p->foreign && name == CL_PROGRAM_IL) {
+        struct reader origin = reader_of(&p->origin);
+        get_number(&origin);
+        struct string module = get_string(&origin);
+        return driver_answer(module.data ? module.data : "", module.size, room, into, size);
+    }
+    bool of_code = name == CL_PROGRAM_BINARY_SIZES || name == CL_PROGRAM_BINARIES || name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES;
+    cl_program asked = of_code ? substitute_whole(p) : p->handle;
+    cl_int status = below(asked)->clGetProgramInfo(asked, name, room, into, size);
+    if (status == CL_SUCCESS && name == CL_PROGRAM_BINARIES && into && p->recipe.size > 0) {
         cl_uint devices = 0;
-        below(handle)->clGetProgramInfo(handle, CL_PROGRAM_NUM_DEVICES, sizeof devices, &devices, NULL);
-        tell_source(p, into, devices <= room / sizeof(void *) ? devices : 0);
+        below(asked)->clGetProgramInfo(asked, CL_PROGRAM_NUM_DEVICES, sizeof devices, &devices, NULL);
+        tell_source(p, asked, into, devices <= room / sizeof(void *) ? devices : 0);
     }
-    if (p) {
-        program_drop(p);
+    return status;
+}
+
+static cl_int CL_API_CALL get_info(cl_program handle, cl_program_info name, size_t room, void *into, size_t *size) {
+    struct program *p = program_hold(handle);
+    if (!p) {
+        return below(handle)->clGetProgramInfo(handle, name, room, into, size);
     }
+    cl_int status = answer(p, name, room, into, size);
+    program_drop(p);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #include "debt.h"
 #include "event.h"
 #include "lock.h"
-#include "memory.h"
+#include "mark.h"
 #include "plan.h"
 #include "process.h"
 #include "program.h"
@@ -34,6 +34,36 @@ static struct queue *next_queue(struct queue ***at) {
 
 struct queue *queue_find(cl_command_queue handle) { return table_get(&handles, handle); }
 
+// follow orders a queue's next commands after all that another has.
+static void follow(const struct queue *q, const struct queue *other) {
+    const cl_icd_dispatch *driver = below(q->handle);
+    cl_event end = NULL;
+    if (driver->clEnqueueMarkerWithWaitList(other->handle, 0, NULL, &end) == CL_SUCCESS) {
+        driver->clFlush(other->handle);
+        driver->clEnqueueBarrierWithWaitList(q->handle, 1, &end, NULL);
+        driver->clReleaseEvent(end);
+    }
+}
+
+struct queue *queue_use(cl_command_queue handle) {
+    struct queue *q = queue_find(handle);
+    if (!q || q->used || queue_rehearses(q)) {
+        return q;
+    }
+    bool accompanied = q->accompanied;
+    EACH_QUEUE(other) {
+        if (other->context == q->context && other->used) {
+            accompanied = true;
+            if (other->ran_a_plan && !other->accompanied && !events_pending()) {
+                follow(q, other);
+            }
+        }
+    }
+    EACH_QUEUE(other) { other->accompanied |= accompanied && other->context == q->context; }
+    q->used = true;
+    return q;
+}
+
 enum tally queue_refusal(const struct queue *q) {
     if (!q || q->failure || aside || order_nested() || process_exiting() || (settings.never && !*settings.record)) {
         return TALLY_ASIDE;
@@ -42,6 +72,9 @@ enum tally queue_refusal(const struct queue *q) {
 }
 
 bool queue_skips(struct queue *q, struct code *code) {
+    if (q->replay) {
+        return false;
+    }
     if (q->passing == 0 && window_length(&q->window) == 0 && code && code->doubt >= DOUBT_ENOUGH) {
         code->doubt--;
         q->passing = WINDOW_COMMANDS;
@@ -67,6 +100,12 @@ static void learn(struct code *first, enum tally result) {
     }
 }
 
+static void let_go(const struct window *w) {
+    for (size_t i = 0; i < window_roots(w); i++) {
+        window_root(w, i)->holder = NULL;
+    }
+}
+
 void queue_send(struct queue *q, enum tally why) {
     struct window *w = &q->window;
     q->passing = 0;
@@ -78,19 +117,26 @@ void queue_send(struct queue *q, enum tally why) {
         v = shape_judge(q);
         v.result = w->launches > 1 ? v.result : why;
     }
+    if (queue_rehearses(q)) {
+        let_go(w);
+        window_clear(w);
+        return;
+    }
     for (size_t i = 0; i < window_roots(w); i++) {
         struct memory *root = window_root(w, i);
-        debts_guard(q, root, !v.plan || plan_writes(v.plan, i));
+        bool writes = !v.plan || plan_writes(v.plan, i);
+        debts_guard(q, root, writes);
+        if (writes) {
+            mark_written(root);
+        }
         if (v.hash && !memory_used(root)) {
             memory_watch(root, v.hash + i);
         } else {
             memory_use(root);
         }
     }
-    for (size_t i = 0; i < window_roots(w); i++) {
-        window_root(w, i)->holder = NULL;
-    }
-    learn(window_command(w, 0)->code, v.result);
+    let_go(w);
+    learn(q->replay ? NULL : window_command(w, 0)->code, v.result);
     size_t launches = w->launches;
     if (v.result == TALLY_FUSED && !plan_run(v.plan, q)) {
         v.result = TALLY_NO_GAIN;
@@ -202,6 +248,13 @@ bool queues_exist(void) {
     return any;
 }
 
+bool queues_aside(void) {
+    order_lock();
+    bool is = aside;
+    order_unlock();
+    return is;
+}
+
 unsigned queues_tick(unsigned elapsed_ms) {
     const unsigned patience = settings.sync ? SYNC_IDLE_MS : IDLE_MS;
     unsigned next = 0;
@@ -252,6 +305,7 @@ static cl_command_queue add(cl_command_queue handle, cl_context context, cl_devi
         if (other->context == context && queue_alone(other)) {
             catch_up(other);
         }
+        q->accompanied |= other->context == context && other->accompanied;
     }
     if (!order_nested()) { // or a loop over the queues may be under way
         table_put(&handles, handle, q);

@@ -9,6 +9,14 @@ struct pool {
     size_t size;
 };
 
+// A replay is a command buffer on its way through a queue, with the order locked throughout.
+struct replay {
+    size_t next;                // the number of the command that is being enqueued
+    const struct bytes *claims; // see mark.h
+    bool updatable;
+    bool rehearsal; // its windows are to get their plans now, and not to run
+};
+
 struct queue {
     cl_command_queue handle;
     cl_context context;
@@ -18,6 +26,10 @@ struct queue {
     cl_ulong local_bytes, memory_bytes;
     unsigned references;
     bool context_released;
+    bool used, ran_a_plan;
+    // Two of its context's queues have been used, so that a plan must not store back bytes that its window leaves alone.
+    bool accompanied;
+    const struct replay *replay;
 
     struct window window;
     bool grew;             // since the last tick
@@ -31,6 +43,9 @@ struct queue {
 
 // queue_find returns the record of a handle, or NULL.
 struct queue *queue_find(cl_command_queue handle);
+// queue_use is queue_find for a queue that is given a command.
+struct queue *queue_use(cl_command_queue handle);
+static inline bool queue_rehearses(const struct queue *q) { return q->replay && q->replay->rehearsal; }
 // queue_refusal returns why a queue holds nothing now, or TALLY_NONE.
 enum tally queue_refusal(const struct queue *q);
 // queue_skips reports whether a command had better not be held, since windows like its own have not gained.
@@ -57,6 +72,7 @@ void queues_stand_aside(const char *why);
 // queues_waited notes a wait for events, which would have ended any window.
 void queues_waited(void);
 bool queues_exist(void);
+bool queues_aside(void);
 // queues_tick does what is due after some time, and returns how long it may be until the next tick, or 0 for no limit.
 unsigned queues_tick(unsigned elapsed_ms);
 // queues_forget drops the queues in the child of a fork, where their commands are not to run a second time.

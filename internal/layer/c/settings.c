@@ -24,6 +24,9 @@ void settings_read(void) {
         .strict = is("FUSEC_STRICT", "1"),
         .sync = is("FUSEC_SYNC", "1"),
         .never = is("FUSEC_FUSE", "never"),
+        .command_buffers = is("FUSEC_COMMAND_BUFFERS", "latest")   ? COMMAND_BUFFERS_LATEST
+                           : is("FUSEC_COMMAND_BUFFERS", "driver") ? COMMAND_BUFFERS_DRIVER
+                                                                   : COMMAND_BUFFERS_AUTO,
         .compiler = variable("FUSEC_COMPILER", "fusec"),
         .drivers = variable("FUSEC_DRIVERS", variable("OCL_ICD_FILENAMES", "")),
         .record = variable("FUSEC_RECORD", ""),

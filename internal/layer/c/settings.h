@@ -7,6 +7,8 @@ extern struct settings {
     bool off, strict, sync;
     bool never;
     const char *mode;     // "auto", "always" or "never"
+    // Whose command buffers the program gets: the layer's in the driver's revision, or in the latest, or the driver's.
+    enum { COMMAND_BUFFERS_AUTO, COMMAND_BUFFERS_LATEST, COMMAND_BUFFERS_DRIVER } command_buffers;
     const char *compiler; // the fusec to run
     // drivers is a copy of OCL_ICD_FILENAMES: NVIDIA's loader cuts that variable, in place, at its first colon.
     const char *drivers;
@@ -19,6 +21,8 @@ void settings_read(void);
 enum {
     // A window ends at WINDOW_COMMANDS; or from half of that on, where its first kernel comes again.
     WINDOW_COMMANDS = 256,
+    // A command buffer is cut into windows of so many.
+    REPLAY_COMMANDS = 4096,
     // A window is sent when it has not grown for so long. With sync, repeatable windows count for more than haste.
     IDLE_MS = 2,
     SYNC_IDLE_MS = 50,

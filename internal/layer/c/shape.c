@@ -2,7 +2,8 @@
 
 #include "compiler.h"
 #include "exchange.h"
-#include "memory.h"
+#include "mark.h"
+#include "place.h"
 #include "plan.h"
 #include "program.h"
 #include "settings.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 
 // What the key says of a root. window.go has the same.
-enum { ROOT_DEAD = 1, ROOT_FRESH = 2, ROOT_SHARED = 4 };
+enum { ROOT_DEAD = 1, ROOT_FRESH = 2, ROOT_SHARED = 4, ROOT_CONCURRENT = 8, ROOT_MARKED = 16, ROOT_SVM = 32, ROOT_USM = 64 };
 // What a question asks for, beside a plan if that is worth making.
 enum { WISH_NOW = 1, WISH_RECORD = 2 };
 // The compiler hears of each of the first windows that have no plan, and then of ever fewer.
@@ -46,19 +47,32 @@ static void put_command(struct bytes *key, const struct window *w, const struct 
     for (size_t i = 0; i < c->arguments; i++) {
         const struct argument *a = window_argument(w, c, i);
         put_number(key, a->kind);
-        put_number(key, a->memory ? a->memory->root->number : a->size);
+        if (a->kind == ARGUMENT_CAPTURE) {
+            put_number(key, a->parameter);
+        }
+        if (a->kind != ARGUMENT_MEMORY) {
+            put_number(key, a->size);
+        }
         if (a->memory) {
+            put_number(key, a->memory->root->number);
             put_number(key, a->memory->origin + a->at);
         }
     }
 }
 
-static void put_key(struct bytes *key, const struct window *w) {
+static unsigned flags_of(const struct queue *q, const struct memory *root) {
+    bool dead = memory_dead(root), fresh = !q->replay && !memory_used(root), concurrent = !dead && (q->accompanied || root->host_may_write);
+    return (dead ? ROOT_DEAD : 0) | (fresh ? ROOT_FRESH : 0) | (memory_shared(root) ? ROOT_SHARED : 0) | (concurrent ? ROOT_CONCURRENT : 0) |
+           (mark_holds(q, root) ? ROOT_MARKED : 0) | (root->handle ? 0 : root->usm ? ROOT_USM : ROOT_SVM);
+}
+
+static void put_key(struct bytes *key, const struct queue *q) {
+    const struct window *w = &q->window;
+    put_number(key, q->replay && q->replay->updatable);
     put_number(key, window_roots(w));
     for (size_t i = 0; i < window_roots(w); i++) {
-        const struct memory *root = window_root(w, i);
-        put_number(key, root->size);
-        put_number(key, (memory_dead(root) ? ROOT_DEAD : 0) | (memory_used(root) ? 0 : ROOT_FRESH) | (memory_shared(root) ? ROOT_SHARED : 0));
+        put_number(key, window_root(w, i)->size);
+        put_number(key, flags_of(q, window_root(w, i)));
     }
     put_number(key, window_length(w));
     for (size_t i = 0; i < window_length(w); i++) {
@@ -110,7 +124,7 @@ static struct shape *shape_of(const struct queue *q) {
     static struct bytes key;
     static uint64_t now;
     key.size = 0;
-    put_key(&key, &q->window);
+    put_key(&key, q);
     uint64_t hash = hash_of(q, &key);
     struct shape *s = table_get(&shapes, slot_of(hash));
     if (!s || s->context != q->context || s->device != q->device || s->key.size != key.size || memcmp(s->key.data, key.data, key.size) != 0) {
@@ -187,14 +201,13 @@ static void put_codes(struct bytes *b, const struct window *w) {
 // put_contents adds what the roots hold before the window runs. Its waits are for commands that need nothing more of the program.
 static void put_contents(struct bytes *b, struct queue *q) {
     const struct window *w = &q->window;
-    const cl_icd_dispatch *driver = below(q->handle);
     size_t room = RECORDED_BYTES;
-    driver->clFinish(q->handle);
+    below(q->handle)->clFinish(q->handle);
     for (size_t i = 0; i < window_roots(w); i++) {
         const struct memory *root = window_root(w, i);
         size_t size = memory_used(root) && root->size <= room ? root->size : 0;
         void *data = allocate(size + 1);
-        if (size > 0 && driver->clEnqueueReadBuffer(q->handle, root->handle, CL_TRUE, 0, size, data, 0, NULL, NULL) != CL_SUCCESS) {
+        if (size > 0 && place_read(q->handle, data, place_in(root, 0), size) != CL_SUCCESS) {
             size = 0;
         }
         put_string(b, data, size);
@@ -205,10 +218,10 @@ static void put_contents(struct bytes *b, struct queue *q) {
 
 static void ask(struct shape *s, struct queue *q) {
     const struct window *w = &q->window;
-    bool record = *settings.record && s->questions == 0;
+    bool record = *settings.record && s->questions == 0, now = settings.sync || queue_rehearses(q);
     struct bytes question = {0};
     put_setting(&question, q->device);
-    put_number(&question, (settings.sync ? WISH_NOW : 0) | (record ? WISH_RECORD : 0));
+    put_number(&question, (now ? WISH_NOW : 0) | (record ? WISH_RECORD : 0));
     put_codes(&question, w);
     bytes_append(&question, s->key.data, s->key.size);
     put_string(&question, w->values.data, w->values.size);
@@ -219,7 +232,7 @@ static void ask(struct shape *s, struct queue *q) {
     s->value_bytes = w->values.size;
     s->questions++;
     s->asking = true;
-    compiler_ask(ASK_PLAN, &question, take_answer, s, settings.sync || record);
+    compiler_ask(ASK_PLAN, &question, take_answer, s, now || record);
     bytes_free(&question);
 }
 

@@ -16,6 +16,7 @@
     X(IDLE, "idle")                                                                                                         \
     X(OTHER_QUEUE, "other-queue")                                                                                           \
     X(INTERRUPTED, "interrupted")                                                                                           \
+    X(REPLAY, "replay")                                                                                                     \
     /* Commands that were not held. */                                                                                      \
     X(IMAGE, "image")                                                                                                       \
     X(SVM, "svm")                                                                                                           \

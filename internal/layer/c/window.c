@@ -2,6 +2,7 @@
 
 #include "event.h"
 #include "memory.h"
+#include "place.h"
 #include "program.h"
 #include "queue.h"
 #include "tally.h"
@@ -15,7 +16,7 @@ struct command *window_add(struct window *w, const struct window *from, const st
     added->event = NULL;
     for (size_t i = 0; i < c->arguments; i++) {
         struct argument a = *window_argument(from, c, i);
-        if (a.kind == ARGUMENT_MEMORY) {
+        if (a.memory) {
             memory_keep(a.memory);
         } else if (a.kind == ARGUMENT_VALUE) {
             const char *value = from->values.data + a.at;
@@ -31,6 +32,19 @@ struct command *window_add(struct window *w, const struct window *from, const st
     return added;
 }
 
+struct range range_of(cl_uint dims, const size_t *offset, const size_t *global, const size_t *local) {
+    struct range r = {.dims = global && dims <= 3 ? dims : 0};
+    for (cl_uint d = 0; d < r.dims; d++) {
+        if (local && local[d] == 0) {
+            return (struct range){0};
+        }
+        r.global[d] = global[d];
+        r.local[d] = local ? local[d] : 0;
+        r.offset[d] = offset ? offset[d] : 0;
+    }
+    return r;
+}
+
 cl_int range_enqueue(const struct range *r, cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event *waits, cl_event *event) {
     const size_t *offset = r->offset[0] || r->offset[1] || r->offset[2] ? r->offset : NULL;
     return below(queue)->clEnqueueNDRangeKernel(queue, kernel, r->dims, offset, r->global, r->local[0] ? r->local : NULL, count, waits, event);
@@ -38,10 +52,11 @@ cl_int range_enqueue(const struct range *r, cl_command_queue queue, cl_kernel ke
 
 static cl_int set_arguments(const struct window *w, const struct command *c) {
     cl_int status = CL_SUCCESS;
-    for (size_t i = 0; status == CL_SUCCESS && i < c->arguments; i++) {
+    for (size_t i = 0; status == CL_SUCCESS && i < c->code->parameters; i++) {
         const struct argument *a = window_argument(w, c, i);
-        const void *value = a->kind == ARGUMENT_MEMORY ? (const void *)&a->memory->handle : a->kind == ARGUMENT_VALUE ? w->values.data + a->at : NULL;
-        status = below(c->code->twin)->clSetKernelArg(c->code->twin, (cl_uint)i, a->size, value);
+        const void *value = a->kind == ARGUMENT_VALUE ? w->values.data + a->at : NULL;
+        status = a->memory ? place_set(c->code->twin, (cl_uint)i, place_in(a->memory, a->at))
+                           : below(c->code->twin)->clSetKernelArg(c->code->twin, (cl_uint)i, a->size, value);
     }
     return status;
 }
@@ -62,14 +77,14 @@ cl_int window_enqueue(const struct window *w, const struct command *c, cl_comman
     }
     const struct argument *to = window_argument(w, c, 0), *from = window_argument(w, c, 1);
     if (c->kind == COMMAND_COPY) {
-        return driver->clEnqueueCopyBuffer(queue, from->memory->handle, to->memory->handle, from->at, to->at, c->size, count, list, event);
+        return place_copy(queue, place_in(to->memory, to->at), place_in(from->memory, from->at), c->size, count, list, event);
     }
-    return driver->clEnqueueFillBuffer(queue, to->memory->handle, w->values.data + from->at, from->size, to->at, c->size, count, list, event);
+    return place_fill(queue, place_in(to->memory, to->at), w->values.data + from->at, from->size, c->size, count, list, event);
 }
 
 static void drop_command(const struct window *w, const struct command *c) {
     for (size_t i = 0; i < c->arguments; i++) {
-        if (window_argument(w, c, i)->kind == ARGUMENT_MEMORY) {
+        if (window_argument(w, c, i)->memory) {
             memory_drop(window_argument(w, c, i)->memory);
         }
     }

@@ -8,7 +8,7 @@ struct queue;
 
 // The kinds have the numbers that window.go gives them.
 enum command_kind { COMMAND_KERNEL, COMMAND_COPY, COMMAND_FILL, COMMAND_MARKER, COMMAND_BARRIER };
-enum argument_kind { ARGUMENT_MEMORY, ARGUMENT_VALUE, ARGUMENT_SIZE };
+enum argument_kind { ARGUMENT_MEMORY, ARGUMENT_VALUE, ARGUMENT_SIZE, ARGUMENT_CAPTURE };
 
 struct range {
     cl_uint dims;
@@ -16,10 +16,13 @@ struct range {
 };
 
 // An argument is byte `at` of some memory, or `size` bytes from `at` in the window's values, or a size with no value.
+// After a kernel's own come its captures: each says that the word at byte `size` of a parameter's value is the address of
+// byte `at` of some memory. The compiler knows whether that word is a pointer.
 struct argument {
     enum argument_kind kind;
     size_t size, at;
     struct memory *memory;
+    size_t parameter;
 };
 
 // A copy's arguments are where to and where from, and a fill's where to and the pattern.
@@ -57,4 +60,6 @@ void window_send(struct window *w, struct queue *q);
 void window_clear(struct window *w);
 void window_free(struct window *w);
 
+// range_of returns a range with no dimensions for one that is not valid.
+struct range range_of(cl_uint dims, const size_t *offset, const size_t *global, const size_t *local);
 cl_int range_enqueue(const struct range *r, cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event *waits, cl_event *event);

@@ -15,6 +15,7 @@ import (
 	"github.com/fusec/fusec/internal/clang"
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/engine/program"
+	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
@@ -42,8 +43,12 @@ func (s *workshop) compile(ctx context.Context, w *window, samples [][]byte) (co
 	if err := s.open(w.device); err != nil {
 		return compiled{}, err
 	}
-	d := s.draw(ctx, w, samples)
+	d := s.draw(ctx, w, samples, nil)
 	made, err := s.plan(ctx, d, d.findDebt())
+	if err == nil && w.hasAddresses() && made.strays() != nil {
+		d = s.draw(ctx, w, samples, made.strays())
+		made, err = s.plan(ctx, d, d.findDebt())
+	}
 	if err == nil && made.debt.owed != nil && !made.sparesAGhost() {
 		made, err = s.plan(ctx, d, made.debt.none())
 	}
@@ -133,7 +138,7 @@ func (m scheme) own() (*plan.Plan, error) {
 			continue
 		}
 		p := m.Programs[s.Program]
-		if p.Variant.Program == closedProgram {
+		if p.Source == "" && p.Link == nil {
 			return nil, fmt.Errorf("the plan changes the arguments of %s, which can only run as it was given", s.Label)
 		}
 		if _, ok := numbers[s.Program]; !ok {
@@ -157,6 +162,17 @@ func (m scheme) launches() (steps []*plan.Step) {
 
 func (m scheme) gains(d *draft) bool {
 	return len(m.given) != len(d.nodes) || len(m.launches()) != len(d.nodes)
+}
+
+// strays returns the nodes that certainly reach outside their memory, as one does whose pointer is the end of one allocation
+// and was taken for the start of the next.
+func (m scheme) strays() (nodes []int) {
+	for _, r := range m.Report.Remarks {
+		if r.Code == remark.OutOfBounds.Code {
+			nodes = append(nodes, r.Commands...)
+		}
+	}
+	return nodes
 }
 
 // sparesAGhost reports whether the debt is of any use.

@@ -131,6 +131,6 @@ func (b debt) none() debt {
 // apply marks as internal what the plan need not leave written.
 func (b debt) apply(d *draft) {
 	for i, r := range d.roots {
-		d.buffers[i].Internal = b.roles[i]&roleGhost != 0 || r.dead && b.roles[i]&roleSource == 0
+		d.buffers[i].Internal = r.marked || b.roles[i]&roleGhost != 0 || r.dead && b.roles[i]&roleSource == 0
 	}
 }

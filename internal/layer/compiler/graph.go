@@ -33,6 +33,7 @@ type draft struct {
 	programs map[int]plan.Source
 	// elements has the bytes of what kernels take each root to hold.
 	elements map[int]int64
+	unpacked map[*program.Kernel]*unpacked
 
 	slots  []span
 	slotOf map[string]int
@@ -44,7 +45,8 @@ type draft struct {
 }
 
 // A closed kernel is one that can only run as it was given. It has this program, and the outside as one more argument:
-// that stands for whatever else it may reach, such as its program's variables, and keeps closed kernels in order.
+// that stands for whatever else it may reach, such as its program's variables, and keeps closed kernels in order. It is also
+// given every root that it could reach by an address.
 const closedProgram = 1 << 30
 
 type closedSource struct{}
@@ -58,16 +60,17 @@ func (closedSource) Call(kernel string, args []ir.Arg, _ bool) (*plan.Call, erro
 	return &plan.Call{Kernel: kernel, Args: lo.FlatMap(args, func(a ir.Arg, _ int) []ir.Arg { return plan.Apart(a) })}, nil
 }
 
-func (s *workshop) draw(ctx context.Context, w *window, samples [][]byte) *draft {
+// draw closes the nodes with some numbers, which stray from their memory.
+func (s *workshop) draw(ctx context.Context, w *window, samples [][]byte, strays []int) *draft {
 	d := &draft{
 		window: w, samples: samples, programs: map[int]plan.Source{closedProgram: closedSource{}},
-		elements: map[int]int64{}, slotOf: map[string]int{}, pinned: []span{},
+		elements: map[int]int64{}, unpacked: map[*program.Kernel]*unpacked{}, slotOf: map[string]int{}, pinned: []span{},
 	}
 	for i, r := range w.roots {
-		d.buffers = append(d.buffers, &ir.Buffer{Name: rootName(i), Size: r.size, Internal: r.dead})
+		d.buffers = append(d.buffers, &ir.Buffer{Name: rootName(i), Size: r.size, Internal: r.dead || r.marked, Concurrent: r.concurrent})
 	}
 	d.buffers = append(d.buffers, &ir.Buffer{Name: "the outside", Size: 1})
-	programs, failures := make([]*program.Program, len(w.origins)), make([]error, len(w.origins))
+	programs, failures := make([][]*program.Program, len(w.origins)), make([]error, len(w.origins))
 	for i, o := range w.origins {
 		programs[i], failures[i] = s.build(ctx, o)
 		d.chancy = d.chancy || failures[i] != nil && o.err == nil
@@ -79,10 +82,10 @@ func (s *workshop) draw(ctx context.Context, w *window, samples [][]byte) *draft
 		n := &ir.Node{Label: fmt.Sprintf("%s (command %d)", c.name(), i+1), Commands: []int{len(d.nodes)}}
 		if c.kind != kernelCommand {
 			d.transfer(n, c)
-		} else if k, err := d.kernelOf(c, programs[c.code.origin], failures[c.code.origin]); err != nil {
+		} else if slices.Contains(strays, len(d.nodes)) {
+			d.closedLaunch(n, c, errors.New("it reaches outside the memory that a pointer of its own is in, and so perhaps into another"))
+		} else if err := d.openLaunch(n, c, programs[c.code.origin], failures[c.code.origin]); err != nil {
 			d.closedLaunch(n, c, err)
-		} else {
-			d.launch(n, c, k)
 		}
 		d.nodes, d.numbers = append(d.nodes, n), append(d.numbers, i)
 	}
@@ -94,11 +97,30 @@ func (s *workshop) draw(ctx context.Context, w *window, samples [][]byte) *draft
 	return d
 }
 
-// kernelOf returns a launch's kernel, or why it is closed.
-func (d *draft) kernelOf(c command, p *program.Program, failure error) (*program.Kernel, error) {
+// openLaunch makes a node of a launch, or returns why that is closed.
+func (d *draft) openLaunch(n *ir.Node, c command, programs []*program.Program, failure error) error {
 	if failure != nil {
-		return nil, failure
+		return failure
 	}
+	k, err := d.kernelOf(c, programs)
+	switch {
+	case err != nil:
+		return err
+	case k.Program.Module != nil:
+		return d.moduleLaunch(n, c, k)
+	}
+	n.Kind, n.Range, n.Kernel = ir.KernelNode, c.extent, k.Code
+	d.programs[k.Program.ID] = k.Program
+	for i, a := range c.arguments {
+		n.Args = append(n.Args, d.argument(a, k.Params[i], fmt.Sprint(c.code, i)))
+	}
+	return nil
+}
+
+func (d *draft) kernelOf(c command, programs []*program.Program) (*program.Kernel, error) {
+	p := lo.FindOrElse(programs, programs[0], func(p *program.Program) bool {
+		return slices.ContainsFunc(p.Kernels, func(k *program.Kernel) bool { return k.Code.Name == c.code.name })
+	})
 	k, err := p.Kernel(c.code.name)
 	switch {
 	case err != nil:
@@ -109,10 +131,10 @@ func (d *draft) kernelOf(c command, p *program.Program, failure error) (*program
 		return nil, errors.New(k.Code.Opaque)
 	case k.ObservesGroup && c.extent.Local[0] == 0:
 		return nil, errors.New("it depends on its work-groups, and the program leaves their size to the driver")
-	case len(k.Params) != len(c.arguments):
+	case len(k.Params)-len(k.Captures) != len(c.arguments):
 		return nil, errors.New("the driver gives it other parameters than fusec does")
 	}
-	for i, p := range k.Params {
+	for i, p := range k.Params[:len(c.arguments)] {
 		if !d.suits(c.arguments[i], p) {
 			return nil, fmt.Errorf("its argument for %s is no plain buffer or value", p)
 		}
@@ -144,30 +166,33 @@ func (d *draft) closedLaunch(n *ir.Node, c command, why error) {
 			n.Args = append(n.Args, d.pointer(a))
 		}
 	}
+	if d.hasAddresses() {
+		for i, r := range d.roots {
+			if r.shared {
+				n.Args = append(n.Args, d.pointer(argument{root: i}))
+			}
+		}
+	}
 	n.Args = append(n.Args, d.pointer(argument{root: len(d.roots)}))
 }
 
-func (d *draft) launch(n *ir.Node, c command, k *program.Kernel) {
-	n.Kind, n.Range, n.Kernel = ir.KernelNode, c.extent, k.Code
-	d.programs[k.Program.ID] = k.Program
-	for i, a := range c.arguments {
-		switch p := k.Params[i]; {
-		case a.kind == memoryArgument:
-			n.Args = append(n.Args, d.pointer(a))
-			if target := p.Resolved.Target; target != nil && target.Name != "" {
-				d.elements[a.root] = max(d.elements[a.root], target.Size)
-			}
-		case p.Space == ir.Local:
-			n.Args = append(n.Args, ir.Arg{Kind: ir.LocalArg, Size: int64(a.value.Size)})
-		case p.IsPointer():
-			n.Args = append(n.Args, ir.Arg{Kind: ir.NullArg})
-			if a.kind == valueArgument {
-				d.pin(a.value)
-			}
-		default:
-			n.Args = append(n.Args, d.scalar(a.value, p, fmt.Sprint(c.code, i)))
+// argument takes a key that tells the parameter from those of all other kernels.
+func (d *draft) argument(a argument, p program.Param, key string) ir.Arg {
+	switch {
+	case a.kind == memoryArgument:
+		if target := p.Resolved.Target; target != nil && target.Name != "" {
+			d.elements[a.root] = max(d.elements[a.root], target.Size)
 		}
+		return d.pointer(a)
+	case p.Space == ir.Local:
+		return ir.Arg{Kind: ir.LocalArg, Size: int64(a.value.Size)}
+	case p.IsPointer():
+		if a.kind == valueArgument {
+			d.pin(a.value)
+		}
+		return ir.Arg{Kind: ir.NullArg}
 	}
+	return d.scalar(a.value, p, key)
 }
 
 func (d *draft) transfer(n *ir.Node, c command) {
@@ -203,18 +228,21 @@ func (d *draft) pin(value span) ir.Arg {
 	return d.fix(value)
 }
 
-// scalar keeps a value an argument if it is a float, since those tend to change, or has been seen to. The launches that
-// have always had the same value for a parameter share a slot, and so still look like the trips of one loop.
+// scalar keeps a value an argument if it is a float, since those tend to change, or has been seen to, or is meant to. Other
+// launches that have always had the same value for a parameter share a slot, and so still look like the trips of one loop.
 func (d *draft) scalar(value span, p program.Param, parameter string) ir.Arg {
 	history := lo.Map(d.samples, func(sample []byte, _ int) string { return string(value.of(sample)) })
 	isFloat := slices.ContainsFunc(p.Resolved.Fields, func(f frontend.Field) bool { return lo.Contains([]string{"half", "float", "double"}, f.Scalar) })
 	switch {
 	case p.AffectsAddresses:
 		return d.pin(value)
-	case !isFloat && len(lo.Uniq(history)) == 1:
+	case !isFloat && !d.updatable && len(lo.Uniq(history)) == 1:
 		return d.fix(value)
 	}
 	key := parameter + " " + strings.Join(history, "")
+	if d.updatable { // an update may change one launch, and not its like
+		key = fmt.Sprint(value)
+	}
 	if slot := d.slotOf[key]; slot != 0 {
 		d.guards = append(d.guards, guard{Values: value, Others: d.slots[slot-1]})
 	} else {

@@ -5,11 +5,15 @@ package compiler
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
 
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/bundle"
 	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/ir"
 )
 
 // The kinds of step and of operand, as in plan.c.
@@ -87,7 +91,11 @@ func (s *workshop) writeWork(ctx context.Context, w *writer, d *draft, m scheme)
 	if err != nil {
 		return err
 	}
-	w.count(len(own.Programs))
+	crosses := func(step *plan.Step) bool {
+		return step.Kind == plan.Copy && d.kindOf(step.Args[0]) != d.kindOf(step.Args[1])
+	}
+	needsCopier := slices.ContainsFunc(m.launches(), crosses)
+	w.count(len(own.Programs) + lo.Ternary(needsCopier, 1, 0))
 	for _, p := range own.Programs {
 		alone, binary, err := s.ship(ctx, d, p)
 		if err != nil {
@@ -95,10 +103,17 @@ func (s *workshop) writeWork(ctx context.Context, w *writer, d *draft, m scheme)
 		}
 		w.program(alone, binary, alone.Options)
 	}
+	if needsCopier {
+		w.program(bundle.Program{Source: copier}, nil, "")
+	}
 	w.count(len(m.launches()))
 	for _, step := range m.launches() {
 		if node, given := m.given[step]; given {
 			w.number(givenStep, int64(d.numbers[node]), 0)
+			continue
+		}
+		if crosses(step) {
+			w.copyAcross(m.Plan, step, len(own.Programs))
 			continue
 		}
 		if step.Kind == plan.Kernel {
@@ -127,11 +142,7 @@ func (w *writer) kernel(s plan.Step) {
 func (w *writer) operand(d *draft, p *plan.Plan, a plan.Arg) {
 	switch a.Kind {
 	case plan.BufferArg:
-		if place := p.Buffers[a.Buffer].Place; place != nil {
-			w.number(poolOperand, int64(place.Pool), place.Offset+a.Offset)
-		} else {
-			w.number(rootOperand, int64(a.Buffer), a.Offset)
-		}
+		w.number(placeOf(p, a))
 	case plan.ValueArg:
 		w.constant(a.Value)
 	case plan.SlotArg:
@@ -140,5 +151,42 @@ func (w *writer) operand(d *draft, p *plan.Plan, a plan.Arg) {
 		w.number(sizeOperand, a.Size)
 	case plan.NullArg:
 		w.number(sizeOperand, handleBytes)
+	}
+}
+
+// placeOf returns the operand for an argument that is memory.
+func placeOf(p *plan.Plan, a plan.Arg) (kind, number, at int64) {
+	if place := p.Buffers[a.Buffer].Place; place != nil {
+		return poolOperand, int64(place.Pool), place.Offset + a.Offset
+	}
+	return rootOperand, int64(a.Buffer), a.Offset
+}
+
+func (d *draft) kindOf(a plan.Arg) int {
+	if a.Buffer < len(d.roots) {
+		return d.roots[a.Buffer].kind
+	}
+	return bufferRoot
+}
+
+// copier does what no driver has a function for: it copies between an allocation and a buffer, such as a plan's scratch memory.
+const copier = `#define COPY(size, T) kernel void copy##size(global T *to, ulong at, global const T *from, ulong from_at) \
+	{ to[at + get_global_id(0)] = from[from_at + get_global_id(0)]; }
+COPY(1, uchar) COPY(4, uint) COPY(16, uint4)
+`
+
+func (w *writer) copyAcross(p *plan.Plan, s *plan.Step, program int) {
+	_, _, to := placeOf(p, s.Args[0])
+	_, _, from := placeOf(p, s.Args[1])
+	size := int64(16)
+	for (to|from|s.Size)%size != 0 {
+		size /= 4
+	}
+	w.kernel(plan.Step{Program: program, Kernel: fmt.Sprint("copy", size), Range: plan.Range(ir.Linear(s.Size / size))})
+	w.count(2 * len(s.Args))
+	for _, a := range s.Args {
+		kind, number, at := placeOf(p, a)
+		w.number(kind, number, 0)
+		w.constant(binary.NativeEndian.AppendUint64(nil, uint64(at/size)))
 	}
 }

@@ -19,13 +19,15 @@ import (
 	"github.com/fusec/fusec/internal/csource"
 	"github.com/fusec/fusec/internal/engine/program"
 	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/internal/spirv"
 )
 
-// The kinds of part, as in program.c.
+// The kinds of part, as in program.h.
 const (
 	partSource = iota
 	partBinary
 	partLink
+	partModule
 )
 
 // A recipe is how the program made one of its cl_programs.
@@ -34,11 +36,13 @@ type recipe struct {
 	Linked bool
 }
 
-// A unit is a source that the driver has compiled, in some folder and at some time.
+// A unit is a source or a module that the driver has compiled, in some folder and at some time.
 type unit struct {
 	Text, Options, Folder string
 	Built                 time.Time
 	Headers               map[string]string
+	IsModule              bool
+	Constants             map[uint32][]byte
 }
 
 var errUnknownBinary = errors.New("it was loaded from a binary whose source fusec has not seen; " +
@@ -50,7 +54,8 @@ func readRecipe(data []byte) (whole recipe, _ error) {
 	for len(r.data) > 0 && !r.bad {
 		kind, u := r.number(), readUnit(r)
 		switch kind {
-		case partSource:
+		case partSource, partModule:
+			u.IsModule = kind == partModule
 			whole.Units = append(whole.Units, u)
 		case partLink:
 			whole.Linked = true
@@ -76,6 +81,11 @@ func readRecipe(data []byte) (whole recipe, _ error) {
 
 func readUnit(r *reader) unit {
 	u := unit{Text: r.text(), Options: r.text(), Folder: r.text(), Built: time.Unix(r.number(), r.number()), Headers: map[string]string{}}
+	u.Constants = map[uint32][]byte{}
+	for list := (&reader{data: r.bytes()}); len(list.data) > 0 && !list.bad; {
+		number := uint32(list.number())
+		u.Constants[number] = list.bytes()
+	}
 	for range r.count() {
 		name, kind, text := r.text(), r.number(), r.text()
 		r.bad = r.bad || kind != partSource
@@ -117,6 +127,12 @@ func (r recipe) sources() (all []program.Source, digest string, _ error) {
 		if err != nil {
 			return nil, "", err
 		}
+		if u.IsModule != r.hasModules() {
+			return nil, "", errors.New("it is linked of both SPIR-V and source")
+		} else if u.IsModule {
+			fmt.Fprintf(hash, "%x %q %v", sha256.Sum256([]byte(u.Text)), u.Options, u.Constants)
+			continue
+		}
 		var included []string
 		if options.MayInclude(src.Text) {
 			included, err = u.findIncluded(&opts)
@@ -131,6 +147,28 @@ func (r recipe) sources() (all []program.Source, digest string, _ error) {
 		all = append(all, src)
 	}
 	return all, fmt.Sprintf("%x", hash.Sum(nil)), nil
+}
+
+func (r recipe) hasModules() bool { return lo.SomeBy(r.Units, func(u unit) bool { return u.IsModule }) }
+
+// modules returns those that have kernels. A kernel that calls into another module cannot be read.
+func (r recipe) modules() (all []program.Module, _ error) {
+	if !r.hasModules() {
+		return nil, nil
+	}
+	for _, u := range r.Units {
+		code, err := spirv.Parse([]byte(u.Text))
+		if err == nil && len(u.Constants) > 0 {
+			code, err = code.Specialize(u.Constants)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if code.Kernels != nil {
+			all = append(all, program.Module{Name: "the module", Code: code, Options: u.Options, Borrowed: true})
+		}
+	}
+	return all, lo.Ternary(all == nil, errors.New("it has no kernel"), nil)
 }
 
 // findIncluded makes the folders of some options absolute, and returns the texts of the files that the unit may include.

@@ -3,6 +3,7 @@
 package compiler
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ import (
 type recording struct {
 	*window
 	programs []*fusec.Program
+	// captures has those of each kernel of a module.
+	captures map[code][]program.Capture
 	memory   []fusec.Ptr[byte]
 }
 
@@ -43,7 +46,7 @@ func (s *workshop) record(ctx context.Context, w *window) error {
 			return err
 		}
 		defer func() { err = errors.Join(err, device.Close()) }()
-		g, err := (&recording{window: w}).graph(ctx, device)
+		g, err := (&recording{window: w, captures: map[code][]program.Capture{}}).graph(ctx, device)
 		if err != nil {
 			return err
 		}
@@ -55,8 +58,8 @@ func (s *workshop) record(ctx context.Context, w *window) error {
 }
 
 func (r *recording) graph(ctx context.Context, device *fusec.Device) (*fusec.Graph, error) {
-	for _, o := range r.origins {
-		p, err := buildPublic(ctx, device, o)
+	for i := range r.origins {
+		p, err := r.build(ctx, device, i)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +67,7 @@ func (r *recording) graph(ctx context.Context, device *fusec.Device) (*fusec.Gra
 	}
 	for i, root := range r.roots {
 		opts := []fusec.AllocOption{fusec.Named(rootName(i))}
-		if root.dead {
+		if root.dead || root.marked {
 			opts = append(opts, fusec.Internal())
 		}
 		p, err := fusec.Alloc[byte](device, int(root.size), opts...)
@@ -95,11 +98,20 @@ func (r *recording) graph(ctx context.Context, device *fusec.Device) (*fusec.Gra
 	return g, nil
 }
 
-func buildPublic(ctx context.Context, device *fusec.Device, o *origin) (*fusec.Program, error) {
+func (r *recording) build(ctx context.Context, device *fusec.Device, number int) (*fusec.Program, error) {
+	o := r.origins[number]
+	modules, err := o.recipe.modules()
 	sources := lo.Map(o.sources, func(s program.Source, _ int) fusec.Source { return fusec.Source(s) })
 	switch {
-	case o.err != nil:
-		return nil, o.err
+	case o.err != nil || err != nil:
+		return nil, cmp.Or(o.err, err)
+	case len(modules) > 1:
+		return nil, errors.New("a graph file cannot link modules")
+	case len(modules) == 1:
+		for _, k := range modules[0].Code.Kernels {
+			r.captures[code{number, k.Name}] = program.CapturesOf(k)
+		}
+		return device.BuildModule(ctx, fusec.Module{Bytes: modules[0].Code.Bytes, Options: modules[0].Options})
 	case o.recipe.Linked:
 		return device.Link(ctx, sources...)
 	}
@@ -120,7 +132,7 @@ func (r *recording) command(c command) (fusec.Command, error) {
 	if err != nil {
 		return fusec.Command{}, err
 	}
-	args := lo.Map(lo.Zip2(c.arguments, k.Params()), func(pair lo.Tuple2[argument, fusec.Param], _ int) any {
+	args := lo.Map(lo.Zip2(c.arguments, lo.Subset(k.Params(), 0, uint(len(c.arguments)))), func(pair lo.Tuple2[argument, fusec.Param], _ int) any {
 		switch a, p := pair.Unpack(); {
 		case a.kind == memoryArgument:
 			return r.pointer(a)
@@ -132,6 +144,10 @@ func (r *recording) command(c command) (fusec.Command, error) {
 			return fusec.Raw(a.value.of(r.values))
 		}
 	})
+	for _, at := range r.captures[c.code] {
+		a, known := c.captures[at]
+		args = append(args, lo.TernaryF(known, func() any { return r.pointer(a) }, func() any { return nil }))
+	}
 	sizes := func(all [3]int64) []int {
 		return lo.Map(all[:c.extent.Dims], func(n int64, _ int) int { return int(n) })
 	}

@@ -21,7 +21,7 @@ import (
 // The kinds of question, as in compiler.h.
 const (
 	askPlan = 1 + iota
-	askStrict
+	askSubstitute
 	tellSource
 )
 
@@ -77,8 +77,8 @@ func readQuestion(line io.Reader) (kind, number int64, body *reader, _ error) {
 }
 
 func (s *server) answer(ctx context.Context, kind int64, body *reader) (reply writer) {
-	if kind == askStrict {
-		return s.strict(ctx, body)
+	if kind == askSubstitute {
+		return s.substitute(ctx, body)
 	}
 	w, err := readWindow(body)
 	if err != nil {

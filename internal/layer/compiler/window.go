@@ -10,6 +10,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/engine/program"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -27,6 +28,7 @@ const (
 	memoryArgument = iota
 	valueArgument
 	sizeArgument // local memory, or a null pointer
+	captureArgument
 	argumentKinds
 )
 
@@ -34,19 +36,31 @@ const (
 type window struct {
 	setting
 	// now is set if the program waits for the answer.
-	now      bool
-	origins  []*origin
-	roots    []root
-	commands []command
+	now bool
+	// updatable is set for a command buffer whose arguments are meant to change.
+	updatable bool
+	origins   []*origin
+	roots     []root
+	commands  []command
 	// values has those of the arguments, and then a word for each root, which is 1 if the root is doomed.
 	values []byte
 	// folder, unless it is empty, is where to record the window.
 	folder string
 }
 
-// A root is a buffer that is not part of another.
+// The kinds of root, which the driver has other functions for.
+const (
+	bufferRoot = iota
+	svmRoot
+	usmRoot
+)
+
+// A root is an allocation, or a buffer that is not part of another.
 type root struct {
 	size int64
+	kind int
+	// concurrent is [ir.Buffer.Concurrent]. marked is set if the program has made it internal, and the window is all that uses it.
+	concurrent, marked bool
 	// dead is set if the program has released it, fresh if nothing has used it before, and shared if the program can
 	// tell more of it than its commands do.
 	dead, fresh, shared bool
@@ -73,6 +87,8 @@ type command struct {
 	extent    ir.Range
 	size      int64
 	arguments []argument
+	// captures has the words in its values that are addresses in a root, if they are pointers at all.
+	captures map[program.Capture]argument
 }
 
 type argument struct {
@@ -94,9 +110,12 @@ func readWindow(r *reader) (*window, error) {
 			codes[serial], w.origins = code{len(w.origins), name}, append(w.origins, readOrigin(r.bytes()))
 		}
 	}
+	w.updatable = r.number() != 0
 	for range r.count() {
 		size, flags := r.number(), r.number()
-		w.roots = append(w.roots, root{size: size, dead: flags&1 != 0, fresh: flags&2 != 0, shared: flags&4 != 0})
+		w.roots = append(w.roots, root{
+			size: size, dead: flags&1 != 0, fresh: flags&2 != 0, shared: flags&4 != 0, concurrent: flags&8 != 0, marked: flags&16 != 0, kind: int(flags >> 5),
+		})
 	}
 	end := 0
 	for range r.count() {
@@ -120,7 +139,7 @@ func readWindow(r *reader) (*window, error) {
 
 // readCommand puts the command's values from end on, and moves that.
 func (w *window) readCommand(r *reader, codes map[int64]code, end *int) command {
-	c := command{kind: r.below(commandKinds), size: r.number(), extent: ir.Range{Global: [3]int64{1, 1, 1}}}
+	c := command{kind: r.below(commandKinds), size: r.number(), extent: ir.Range{Global: [3]int64{1, 1, 1}}, captures: map[program.Capture]argument{}}
 	if c.kind == kernelCommand {
 		c.code, c.size = codes[c.size], 0
 		r.bad = r.bad || c.code.name == ""
@@ -135,6 +154,10 @@ func (w *window) readCommand(r *reader, codes map[int64]code, end *int) command 
 	for range r.count() {
 		a := argument{kind: r.below(argumentKinds)}
 		switch a.kind {
+		case captureArgument:
+			at := program.Capture{Param: r.below(len(c.arguments)), Offset: r.number()}
+			c.captures[at] = argument{root: r.below(len(w.roots)), offset: r.number()}
+			continue
 		case memoryArgument:
 			a.root, a.offset = r.below(len(w.roots)), r.number()
 		case valueArgument:
@@ -152,12 +175,12 @@ func (w *window) readCommand(r *reader, codes map[int64]code, end *int) command 
 // shape returns a digest of all that the window has but its values. It is the same in every process.
 func (w *window) shape() string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%+v %v", w.setting, w.commands)
+	fmt.Fprintf(hash, "%+v %v %v", w.setting, w.updatable, w.commands)
 	for _, o := range w.origins {
 		fmt.Fprintln(hash, o.digest, o.err)
 	}
 	for _, r := range w.roots {
-		fmt.Fprintln(hash, r.size, r.dead, r.fresh, r.shared)
+		fmt.Fprintln(hash, r.size, r.kind, r.dead, r.fresh, r.shared, r.concurrent, r.marked)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
@@ -168,6 +191,11 @@ func (w *window) launches() int { return lo.CountBy(w.commands, command.launches
 
 func (c command) name() string {
 	return [commandKinds]string{c.code.name, "copy", "fill", "marker", "barrier"}[c.kind]
+}
+
+// hasAddresses reports whether a kernel may come by some root's address without being given it.
+func (w *window) hasAddresses() bool {
+	return slices.ContainsFunc(w.roots, func(r root) bool { return r.kind != bufferRoot })
 }
 
 func rootName(number int) string { return fmt.Sprint("buffer", number) }

@@ -9,7 +9,7 @@ import (
 
 // The encoding is that of bytes.h. A text for the layer ends in a NUL, so that C can use it where it lies.
 const (
-	protocol = 1
+	protocol = 2
 	word     = 8
 )
 

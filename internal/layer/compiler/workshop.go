@@ -3,6 +3,7 @@
 package compiler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/fnv"
@@ -14,10 +15,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/cache"
 	"github.com/fusec/fusec/internal/clang"
 	"github.com/fusec/fusec/internal/engine/exec"
 	"github.com/fusec/fusec/internal/engine/program"
+	"github.com/fusec/fusec/internal/spirv"
 	"github.com/fusec/fusec/runtime"
 )
 
@@ -34,7 +38,7 @@ type workshop struct {
 	sync.Mutex
 	name     deviceName
 	builder  *program.Builder
-	programs map[string]*program.Program // by the digest of their origin
+	programs map[string][]*program.Program // by the digest of their origin
 	closer   *time.Timer
 }
 
@@ -107,7 +111,7 @@ func (s *workshop) open(name deviceName) error {
 	if err != nil {
 		return err
 	}
-	s.name, s.builder, s.programs = name, &program.Builder{Device: d}, map[string]*program.Program{}
+	s.name, s.builder, s.programs = name, &program.Builder{Device: d}, map[string][]*program.Program{}
 	return nil
 }
 
@@ -139,27 +143,35 @@ func (s *workshop) abandon() {
 	}
 }
 
-// build returns the program of an origin on the open device.
-func (s *workshop) build(ctx context.Context, o *origin) (*program.Program, error) {
-	if o.err != nil {
-		return nil, o.err
+// build returns the program of an origin on the open device, or one for each of its modules that has kernels.
+func (s *workshop) build(ctx context.Context, o *origin) (all []*program.Program, _ error) {
+	if known := s.programs[o.digest]; known != nil || o.err != nil {
+		return known, o.err
 	}
-	if p := s.programs[o.digest]; p != nil {
-		return p, nil
-	}
-	p, err := s.builder.Build(ctx, o.sources, o.recipe.Linked, true)
-	if err == nil {
-		err = o.recheck()
-	}
+	modules, err := o.recipe.modules()
 	if err != nil {
 		return nil, err
 	}
-	s.programs[o.digest] = p
-	return p, nil
+	for _, m := range modules {
+		p, err := s.builder.BuildModule(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
+	if modules == nil {
+		p, err := s.builder.Build(ctx, o.sources, o.recipe.Linked, true)
+		if err := cmp.Or(err, o.recheck()); err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
+	s.programs[o.digest] = all
+	return all, nil
 }
 
-// frontEnd tells one clang from another, and from none.
+// frontEnd tells one set of clang and llvm-spirv from another, and from none.
 func frontEnd() string {
 	path, _ := clang.Find()
-	return cache.Stamp(path)
+	return fmt.Sprint(lo.Map(append(spirv.Translators(), path), func(tool string, _ int) string { return cache.Stamp(tool) }))
 }
