@@ -94,7 +94,11 @@ func asSPIRV(t *testing.T, file *graphfile.File) string {
 		}
 		opts := get(options.Parse(p.Options))(t)
 		flags := slices.Concat([]string{"-I" + folder, "-ffp-contract=off"}, opts.Clang())
-		module, err := devicetest.SPIRV(t, opts.Prelude()+string(get(os.ReadFile(filepath.Join(folder, p.File)))(t)), flags...)
+		text := opts.Prelude() + string(get(os.ReadFile(filepath.Join(folder, p.File)))(t))
+		module, err := devicetest.SPIRV(t, text, flags...)
+		if err != nil { // an old llvm-spirv lacks some of what the optimizer makes
+			module, err = devicetest.SPIRV(t, text, append(flags, "-O0")...)
+		}
 		if err != nil {
 			t.Skip("it cannot be made a module: ", err)
 		}
@@ -105,53 +109,8 @@ func asSPIRV(t *testing.T, file *graphfile.File) string {
 	return path
 }
 
-// lambdas is a kernel as DPC++ makes it: with captures in a struct, generic pointers, and a loop for a range that was rounded up.
-// It does to[i] = from[i] * constant + (add >> 30), for each i below n.
-const lambdas = `
-%captures = type { float addrspace(1)*, i32, float addrspace(1)* }
-declare spir_func i32 @_Z20__spirv_SpecConstantii(i32, i32)
-declare spir_func i64 @_Z13get_global_idj(i32)
-declare spir_func i64 @_Z15get_global_sizej(i32)
-
-define spir_kernel void @rounded(i64 %n, %captures* byval(%captures) align 8 %c) {
-entry:
-  %all = load %captures, %captures* %c
-  %to.global = extractvalue %captures %all, 0
-  %add = extractvalue %captures %all, 1
-  %from.global = extractvalue %captures %all, 2
-  %to = addrspacecast float addrspace(1)* %to.global to float addrspace(4)*
-  %from = addrspacecast float addrspace(1)* %from.global to float addrspace(4)*
-  %constant = call spir_func i32 @_Z20__spirv_SpecConstantii(i32 7, i32 2)
-  %factor = sitofp i32 %constant to float
-  %top = lshr i32 %add, 30
-  %term = uitofp i32 %top to float
-  %id = call spir_func i64 @_Z13get_global_idj(i32 0)
-  %size = call spir_func i64 @_Z15get_global_sizej(i32 0)
-  %any = icmp ult i64 %id, %n
-  br label %head
-head:
-  %i = phi i64 [%id, %entry], [%next, %body]
-  %more = phi i1 [%any, %entry], [%inside, %body]
-  br i1 %more, label %body, label %end
-body:
-  %source = getelementptr float, float addrspace(4)* %from, i64 %i
-  %target = getelementptr float, float addrspace(4)* %to, i64 %i
-  %x = load float, float addrspace(4)* %source
-  %product = fmul fast float %x, %factor
-  %sum = fadd fast float %product, %term
-  store float %sum, float addrspace(4)* %target
-  %stepped = add i64 %i, %size
-  %inside = icmp ult i64 %stepped, %n
-  %next = select i1 %inside, i64 %stepped, i64 %id
-  br label %head
-end:
-  ret void
-}
-!opencl.ocl.version = !{!0}
-!0 = !{i32 2, i32 0}`
-
 func buildLambdas(t *testing.T, d *fusec.Device, constants map[int]any) (*fusec.Program, error) {
-	return d.BuildModule(t.Context(), fusec.Module{Bytes: get(devicetest.SPIRV(t, lambdas, "-xir", "-O0"))(t), Constants: constants})
+	return d.BuildModule(t.Context(), fusec.Module{Bytes: get(devicetest.SPIRV(t, devicetest.Lambdas, "-xir", "-O0"))(t), Constants: constants})
 }
 
 func TestAModulesCapturesAndConstants(t *testing.T) {
@@ -184,11 +143,11 @@ func TestBadConstants(t *testing.T) {
 }
 
 func TestDamagedModules(t *testing.T) {
-	d, whole := devicetest.Open(t), get(devicetest.SPIRV(t, lambdas, "-xir", "-O0"))(t)
+	d, whole := devicetest.Open(t), get(devicetest.SPIRV(t, devicetest.Lambdas, "-xir", "-O0"))(t)
 	unknown := slices.Clone(whole)
 	copy(unknown[len(whole)-8:], []byte{0xf0, 0xff}) // in place of the last return
 	for name, data := range map[string][]byte{
-		"empty": nil, "text": []byte(lambdas), "odd": whole[:len(whole)-1], "cut": whole[:len(whole)-4], "half": whole[:len(whole)/8*4], "unknown": unknown,
+		"empty": nil, "text": []byte(devicetest.Lambdas), "odd": whole[:len(whole)-1], "cut": whole[:len(whole)-4], "half": whole[:len(whole)/8*4], "unknown": unknown,
 	} {
 		if _, err := d.BuildModule(t.Context(), fusec.Module{Name: name, Bytes: data}); !errors.Is(err, fusec.ErrInvalid) ||
 			!strings.HasPrefix(err.Error(), name+": it is not a valid SPIR-V module") {

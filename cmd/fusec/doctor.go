@@ -20,6 +20,7 @@ import (
 	"github.com/fusec/fusec/internal/cache"
 	"github.com/fusec/fusec/internal/cl"
 	"github.com/fusec/fusec/internal/clang"
+	"github.com/fusec/fusec/internal/spirv"
 )
 
 // A need is one thing that fusec takes from the machine.
@@ -51,6 +52,9 @@ var needs = []need{
 		"":        withoutClang + "Debian and Ubuntu: apt install clang. Fedora: dnf install clang. Arch: pacman -S clang.",
 		"darwin":  withoutClang + "brew install llvm",
 		"windows": withoutClang + "winget install LLVM.LLVM",
+	}},
+	{name: "spirv", check: checkTranslator, optional: true, remedies: map[string]string{
+		"": "Only SPIR-V needs it, as that of a SYCL program. DPC++ has one. Debian and Ubuntu: apt install llvm-spirv-N, with the N of a clang.",
 	}},
 	{name: "layer", check: checkLayer, optional: true, remedies: map[string]string{
 		"": "Only fusec exec needs it. A release has it built; else fusec builds it once, with a C compiler and the C library's headers.\n" +
@@ -184,4 +188,9 @@ func checkCache(context.Context) (string, error) {
 		return "", err
 	}
 	return dir, errors.Join(f.Close(), os.Remove(f.Name()))
+}
+
+func checkTranslator(context.Context) (string, error) {
+	found := spirv.Translators()
+	return strings.Join(found, ", "), lo.Ternary(len(found) == 0, spirv.ErrNoTranslator, nil)
 }

@@ -69,6 +69,11 @@ func TestUnderSanitizers(t *testing.T) {
 			for _, s := range scenes {
 				check(scene(t, s.words), append([]string{compiled(t, "testdata/scenes.c", flags...)}, strings.Fields(s.words)...), "1")
 			}
+			for _, s := range graphScenes {
+				for _, words := range eachKind(s.words) {
+					newRig(t, sanitized...).output(graphScene(t, words, flags...)...)
+				}
+			}
 			for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 				check(randomProgram(t, seed), randomProgram(t, seed, flags...), "1")
 				check(randomProgram(t, seed), randomProgram(t, seed, flags...), "0")

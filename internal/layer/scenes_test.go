@@ -43,7 +43,7 @@ var scenes = []struct {
 	{"unsized", 3, 2, []string{"as-given"}},
 	{"variables", 4, 4, []string{"as-given"}},
 	{"images", 8, 4, []string{"image"}},
-	{"svm", 7, 3, []string{"svm"}},
+	{"svm", 7, 1, nil},
 	{"linked", 2, 1, nil},
 	{"included", 2, 1, nil},
 	{"included changed", 2, 2, []string{"as-given"}},

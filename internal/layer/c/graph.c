@@ -31,9 +31,9 @@ cl_int graph_leave(cl_int status) {
 
 void graphs_changed(void) { changes++; }
 
-static struct claim *claim_of(const struct bytes *claims, const struct memory *root) {
+static struct claim *claim_of(const struct bytes *claims, uint64_t serial) {
     for (size_t i = 0; i < COUNT(struct claim, *claims); i++) {
-        if (ITEMS(struct claim, *claims)[i].serial == root->serial) {
+        if (ITEMS(struct claim, *claims)[i].serial == serial) {
             return &ITEMS(struct claim, *claims)[i];
         }
     }
@@ -53,10 +53,11 @@ static void add_claims(struct bytes *claims, const struct graph *g) {
         struct bytes named = node_memory(graph_node(g, i));
         for (size_t j = 0; j < COUNT(struct memory *, named); j++) {
             struct memory *m = ITEMS(struct memory *, named)[j];
-            struct claim *c = claim_of(claims, m->root);
-            if (!c && mark_applies(m->root, g->scope)) {
+            struct claim *c = claim_of(claims, m->root->serial);
+            uint64_t scope = mark_has(m->root, g->scope) ? g->scope : 0;
+            if (!c && mark_has(m->root, scope)) {
                 c = bytes_extend(claims, sizeof *c);
-                *c = (struct claim){.serial = m->root->serial, .first = first_kernel < i ? first_kernel : i};
+                *c = (struct claim){.serial = m->root->serial, .scope = scope, .first = first_kernel < i ? first_kernel : i};
             }
             if (c) {
                 c->last = last_kernel > i ? last_kernel : i;
@@ -72,8 +73,8 @@ static void yield_claims(struct graph *g, const struct graph *other) {
     struct bytes theirs = {0};
     add_claims(&theirs, other);
     for (size_t i = 0; i < COUNT(struct claim, theirs); i++) {
-        struct claim *own = claim_of(&g->claims, &(struct memory){.serial = ITEMS(struct claim, theirs)[i].serial});
-        if (own) {
+        struct claim *own = claim_of(&g->claims, ITEMS(struct claim, theirs)[i].serial);
+        if (own && (own->scope == 0 || own->scope == other->scope)) {
             g->claims.size -= sizeof *own;
             *own = ITEMS(struct claim, g->claims)[COUNT(struct claim, g->claims)];
             tally_note("shared-mark", "marked memory is stored all the same, since several command buffers use it: they may be one graph that "
@@ -176,8 +177,15 @@ static cl_int CL_API_CALL finalize(struct graph *g) {
     g->finalized = true;
     g->scope = mark_scope();
     graphs_changed();
-    if (graph_complete(g)) {
-        graph_rehearse(g);
+    for (size_t i = 0; i < graphs.room; i++) { // another may lose a claim to this one
+        struct graph *each = graphs.slots[i].value;
+        size_t claims = each ? each->claims.size : 0;
+        if (claims > 0) {
+            graph_claim(each);
+        }
+        if (each && (each == g || each->claims.size != claims) && graph_complete(each)) {
+            graph_rehearse(each);
+        }
     }
     return graph_leave(CL_SUCCESS);
 }

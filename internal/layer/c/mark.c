@@ -17,9 +17,9 @@ uint64_t mark_scope(void) { return own_scope; }
 
 size_t marks_made(void) { return made; }
 
-bool mark_applies(const struct memory *root, uint64_t scope) {
+bool mark_has(const struct memory *root, uint64_t scope) {
     for (size_t i = COUNT(uint64_t, root->marks); i-- > 0;) {
-        if (ITEMS(uint64_t, root->marks)[i] == 0 || ITEMS(uint64_t, root->marks)[i] == scope) {
+        if (ITEMS(uint64_t, root->marks)[i] == scope) {
             return true;
         }
     }
@@ -65,7 +65,7 @@ static void mark(struct place place, bool for_one_graph) {
     if (m && m->root == m && m->size > 0 && place.at == 0) {
         made++;
         own_scope = own_scope == 0 && for_one_graph ? made : own_scope;
-        if (!mark_applies(m, for_one_graph ? own_scope : 0)) {
+        if (!mark_has(m, for_one_graph ? own_scope : 0)) {
             put_number(&m->marks, for_one_graph ? own_scope : 0);
         }
     } else {

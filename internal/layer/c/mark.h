@@ -9,13 +9,14 @@
 
 // A claim is a mark that a command buffer has to itself, and the numbers of its first and last commands that may need the memory.
 struct claim {
-    uint64_t serial;
+    uint64_t serial, scope;
     size_t first, last;
 };
 
 // mark_scope returns what stands for the graph that this thread is marking memory for, or 0.
 uint64_t mark_scope(void);
-bool mark_applies(const struct memory *root, uint64_t scope);
+// mark_has reports whether a root is marked in a scope or, with 0, for good.
+bool mark_has(const struct memory *root, uint64_t scope);
 size_t marks_made(void);
 // mark_holds reports whether a queue's window may leave a root unwritten.
 bool mark_holds(const struct queue *q, const struct memory *root);

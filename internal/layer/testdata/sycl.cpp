@@ -76,6 +76,21 @@ void graph() {
   show(x, n);
 }
 
+// A host task divides a graph into two command buffers, and the second needs what the first has put in marked memory.
+void tasks() {
+  float *x = numbers(n), *t = numbers(n, sycl::usm::alloc::device), *out = numbers(n);
+  fusec_mark_internal(t);
+  ext::command_graph recorded{queue.get_context(), queue.get_device()};
+  recorded.begin_recording(queue);
+  chain(x, t, out, 2);
+  queue.submit([&](sycl::handler &h) { h.host_task([=] { out[0] = 7; }); });
+  chain(t, x, out, 3);
+  recorded.end_recording();
+  auto executable = recorded.finalize();
+  queue.ext_oneapi_graph(executable).wait();
+  show(out, n);
+}
+
 void accessors() {
   std::vector<float> x(n, 1.5f), out(n);
   {
@@ -182,6 +197,7 @@ int main(int argc, char **argv) {
   const std::map<std::string, void (*)()> scenes = {
       {"kinds", kinds},         {"plane", plane}, {"graph", graph},         {"accessors", accessors}, {"groups", groups},
       {"reduction", reduction}, {"math", math},   {"constants", constants}, {"indirect", indirect},   {"unordered", unordered},
+      {"tasks", tasks},
   };
   if (argc < 2 || scenes.count(argv[1]) == 0) return 2;
   if (argc > 2) n = std::stoul(argv[2]);
