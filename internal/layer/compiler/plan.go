@@ -5,15 +5,12 @@ package compiler
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/bundle"
 	"github.com/fusec/fusec/internal/engine/plan"
-	"github.com/fusec/fusec/ir"
 )
 
 // The kinds of step and of operand, as in plan.c.
@@ -91,11 +88,7 @@ func (s *workshop) writeWork(ctx context.Context, w *writer, d *draft, m scheme)
 	if err != nil {
 		return err
 	}
-	crosses := func(step *plan.Step) bool {
-		return step.Kind == plan.Copy && d.kindOf(step.Args[0]) != d.kindOf(step.Args[1])
-	}
-	needsCopier := slices.ContainsFunc(m.launches(), crosses)
-	w.count(len(own.Programs) + lo.Ternary(needsCopier, 1, 0))
+	w.count(len(own.Programs))
 	for _, p := range own.Programs {
 		alone, binary, err := s.ship(ctx, d, p)
 		if err != nil {
@@ -103,23 +96,19 @@ func (s *workshop) writeWork(ctx context.Context, w *writer, d *draft, m scheme)
 		}
 		w.program(alone, binary, alone.Options)
 	}
-	if needsCopier {
-		w.program(bundle.Program{Source: copier}, nil, "")
-	}
 	w.count(len(m.launches()))
 	for _, step := range m.launches() {
 		if node, given := m.given[step]; given {
 			w.number(givenStep, int64(d.numbers[node]), 0)
 			continue
 		}
-		if crosses(step) {
-			w.copyAcross(m.Plan, step, len(own.Programs))
-			continue
-		}
-		if step.Kind == plan.Kernel {
+		switch {
+		case step.Kind == plan.Kernel:
 			w.kernel(own.Steps[0])
 			own.Steps = own.Steps[1:]
-		} else {
+		case step.Kind == plan.Copy && d.kindOf(step.Args[0]) != d.kindOf(step.Args[1]):
+			return fmt.Errorf("the plan has %s between two kinds of memory, which no driver has a function for", step.Label)
+		default:
 			w.number(lo.Ternary[int64](step.Kind == plan.Copy, copyStep, fillStep), step.Size)
 		}
 		w.count(len(step.Args))
@@ -142,7 +131,11 @@ func (w *writer) kernel(s plan.Step) {
 func (w *writer) operand(d *draft, p *plan.Plan, a plan.Arg) {
 	switch a.Kind {
 	case plan.BufferArg:
-		w.number(placeOf(p, a))
+		if place := p.Buffers[a.Buffer].Place; place != nil {
+			w.number(poolOperand, int64(place.Pool), place.Offset+a.Offset)
+		} else {
+			w.number(rootOperand, int64(a.Buffer), a.Offset)
+		}
 	case plan.ValueArg:
 		w.constant(a.Value)
 	case plan.SlotArg:
@@ -154,39 +147,10 @@ func (w *writer) operand(d *draft, p *plan.Plan, a plan.Arg) {
 	}
 }
 
-// placeOf returns the operand for an argument that is memory.
-func placeOf(p *plan.Plan, a plan.Arg) (kind, number, at int64) {
-	if place := p.Buffers[a.Buffer].Place; place != nil {
-		return poolOperand, int64(place.Pool), place.Offset + a.Offset
-	}
-	return rootOperand, int64(a.Buffer), a.Offset
-}
-
+// kindOf takes a plan's scratch memory for a buffer.
 func (d *draft) kindOf(a plan.Arg) int {
 	if a.Buffer < len(d.roots) {
 		return d.roots[a.Buffer].kind
 	}
 	return bufferRoot
-}
-
-// copier does what no driver has a function for: it copies between an allocation and a buffer, such as a plan's scratch memory.
-const copier = `#define COPY(size, T) kernel void copy##size(global T *to, ulong at, global const T *from, ulong from_at) \
-	{ to[at + get_global_id(0)] = from[from_at + get_global_id(0)]; }
-COPY(1, uchar) COPY(4, uint) COPY(16, uint4)
-`
-
-func (w *writer) copyAcross(p *plan.Plan, s *plan.Step, program int) {
-	_, _, to := placeOf(p, s.Args[0])
-	_, _, from := placeOf(p, s.Args[1])
-	size := int64(16)
-	for (to|from|s.Size)%size != 0 {
-		size /= 4
-	}
-	w.kernel(plan.Step{Program: program, Kernel: fmt.Sprint("copy", size), Range: plan.Range(ir.Linear(s.Size / size))})
-	w.count(2 * len(s.Args))
-	for _, a := range s.Args {
-		kind, number, at := placeOf(p, a)
-		w.number(kind, number, 0)
-		w.constant(binary.NativeEndian.AppendUint64(nil, uint64(at/size)))
-	}
 }

@@ -282,7 +282,7 @@ static void bad_mark(void) {
     compare(t);
 }
 
-// in_place overwrites what its stencil reads, so that a plan needs scratch memory and copies. With a number, a second queue is in use.
+// in_place overwrites what its stencil reads, so that a plan needs scratch memory. With a number, a second queue is in use.
 static void in_place(void) {
     if (number) {
         CHECK(clEnqueueMarkerWithWaitList(clCreateCommandQueue(context, device, 0, NULL), 0, NULL, NULL));
