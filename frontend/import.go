@@ -246,7 +246,7 @@ func (im *importer) global(g *llvm.Global) *ir.Memory {
 	m.Name, m.Space = g.GlobalName[strings.LastIndex(g.GlobalName, ".")+1:], spaces[g.AddrSpace]
 	switch {
 	case m.Space == ir.Local:
-	case m.Space == ir.Global && !(im.optimized && (g.Immutable || g.Init == nil)):
+	case m.Space == ir.Global && (!im.optimized || !g.Immutable && g.Init != nil):
 		m.Size, im.hidden = 0, append(im.hidden, ir.Param{Name: g.GlobalName, Mem: m})
 	case g.Immutable && g.Init != nil:
 		m.Space, m.Init = ir.Constant, make([]byte, m.Size)

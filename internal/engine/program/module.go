@@ -149,7 +149,7 @@ func declaredParam(p spirv.Param, _ int) Param {
 func (k *Kernel) callInModule(args []ir.Arg, strict bool) (*plan.Call, error) {
 	direct, readable := k.fromModule && !slices.ContainsFunc(args, plan.Indirect), k.Code.Opaque == ""
 	switch {
-	case direct && !(strict && readable):
+	case direct && (!strict || !readable):
 		return &plan.Call{Kernel: k.symbol, Args: args}, nil
 	case readable:
 		return nil, nil

@@ -55,7 +55,10 @@ static void *core_function(cl_platform_id platform, const char *name) {
 }
 
 static void *CL_API_CALL address_for_platform(cl_platform_id platform, const char *name) {
-    struct revisions r = revisions_of(name && strstr(name, "Command") ? platform : NULL);
+    if (!name) {
+        return NULL;
+    }
+    struct revisions r = revisions_of(strstr(name, "Command") ? platform : NULL);
     void *own = r.base ? graph_function_of(r, name) : NULL;
     if (own || (r.base && strstr(name, "CommandBuffer"))) { // the driver's other functions would not know the layer's command buffers
         return own;
