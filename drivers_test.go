@@ -8,7 +8,9 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/codegen"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes/simplify"
 )
 
 // These tests are about what differs from driver to driver; make test-drivers runs them on more than one.
@@ -46,6 +48,18 @@ func TestOnlyLoopsThatAccumulateAreKeptFromTheVectorizer(t *testing.T) {
 			if strings.Count(code, "vectorize(disable)") != want {
 				t.Errorf("%s: want %d such loops in\n%s", body, want, code)
 			}
+		}
+	}
+}
+
+func TestADriverThatVectorizesNoCallInALoop(t *testing.T) {
+	r, target := newRig(t), ir.Target{ScalarCalls: true}
+	for value, want := range map[string]bool{"mad(x[i], a, a)": false, "x[i] * exp(a)": false, "exp(x[i] * a)": true} {
+		k := r.build("kernel void k(global float *x, float a) { size_t i = get_global_id(0); x[i] = " + value + "; }").Kernels()[0].IR()
+		k = simplify.Variables(k)
+		code := codegen.Generate(k, codegen.Options{Target: target}).Source
+		if cost.NeedsItems(k, target) != want || cost.NeedsItems(k, ir.Target{}) || strings.Contains(code, " mad(") {
+			t.Errorf("%s: want no mad, and %t for whether it needs its work-items:\n%s", value, want, code)
 		}
 	}
 }

@@ -215,7 +215,7 @@ func (g *generator) part(v *ir.Value) string {
 // mulAdd returns the function for an a*b + c that may be contracted. Where the device does not promise a fused
 // multiply-add, fma may be very slow, and yet the driver may contract; so it gets the choice that the source gave it.
 func (g *generator) mulAdd(t ir.Type) string {
-	if slices.Contains(g.opts.Target.FMA, t) {
+	if slices.Contains(g.opts.Target.FMA, t) && !g.opts.Target.ScalarCalls {
 		return "fma"
 	}
 	name := g.typeName(t)

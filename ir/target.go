@@ -24,6 +24,8 @@ type Target struct {
 	FlushesDenormals bool `json:"flushes_denormals"`
 	// ReordersSums is set if the driver's vectorizer changes the order of a loop's floating-point sum or product unasked.
 	ReordersSums bool `json:"reorders_sums"`
+	// ScalarCalls is set if the driver vectorizes a call of a built-in across work-items, and not along a loop.
+	ScalarCalls bool `json:"scalar_calls,omitempty"`
 	// SplitsLoops is set if the driver puts barriers of its own into loops that all work-items run alike, and may get that wrong.
 	SplitsLoops bool `json:"splits_loops"`
 	// CutsLoops is set if the driver ends a work-item after some thousands of trips, as llvmpipe does after 65,535. It gets a

@@ -142,6 +142,7 @@ func describe(id cl.Handle) (Device, error) {
 	d.NoLong = q.text(cl.DeviceProfile) == "EMBEDDED_PROFILE" && !slices.Contains(d.Extensions, "cles_khr_int64")
 	d.CutsLoops = strings.HasPrefix(d.Name, "llvmpipe")
 	d.ReordersSums = d.CPU && strings.HasPrefix(d.Platform, "Intel")
+	d.ScalarCalls = d.ReordersSums
 	major, _ := strconv.Atoi(strings.Split(d.Driver, ".")[0])
 	d.SplitsLoops = d.CPU && d.Platform == "Portable Computing Language" && major >= 7
 	d.ConstantArgs = q.number(cl.DeviceMaxConstantArgs)

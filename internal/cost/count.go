@@ -235,3 +235,16 @@ func Registers(body []*ir.Value) float64 {
 	}
 	return float64(most)
 }
+
+// NeedsItems reports whether a kernel would no longer be vectorized, if the work-items of a group became the trips of a loop.
+// Code generation spells mad out for such a driver.
+func NeedsItems(k *ir.Kernel, target ir.Target) bool {
+	if !target.ScalarCalls {
+		return false
+	}
+	onData := map[*ir.Value]bool{}
+	return k.Any(func(v *ir.Value) bool {
+		onData[v] = v.Op == ir.OpLoad && v.Space() == ir.Global || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return onData[a] })
+		return onData[v] && v.Op == ir.OpCall && v.Type.Elem().IsFloat() && v.Callee() != "mad"
+	})
+}

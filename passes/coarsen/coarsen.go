@@ -100,7 +100,7 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) opti
 		} else if o, ok := lanes(k, r, ctx); ok {
 			chosen = o
 		}
-		if !mayTile() {
+		if !mayTile() || cost.NeedsItems(k, ctx.Target) {
 			return chosen
 		}
 		if o, ok := tiles(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Always || ctx.Choice.Rows > 0) {
@@ -119,7 +119,7 @@ func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 	time := func(k *ir.Kernel, r ir.Range) float64 {
 		w := work(k, r, ctx)
 		// The driver vectorizes little of a stencil. It would all of a tile, unless that has a loop.
-		if traits.SharesLoads(ctx.Analyze(k, r)) && !k.Any(traits.IsLoop) {
+		if traits.SharesLoads(ctx.Analyze(k, r)) && !k.Any(traits.IsLoop) && !cost.NeedsItems(k, ctx.Target) {
 			w.Ops, w.Accesses = w.Ops*cost.Scalar/2, w.Accesses*cost.Scalar/2
 		}
 		return cost.Time(w, ctx.Target)

@@ -50,7 +50,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 // kernel returns nil for a kernel that is better left to the driver, or must be.
 func kernel(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 	ownAddress := func(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Mem.Space != ir.Global }
-	if !traits.Cooperative(k) || k.Any(traits.Rigid) || k.Any(ownAddress) {
+	if !traits.Cooperative(k) || k.Any(traits.Rigid) || k.Any(ownAddress) || cost.NeedsItems(k, ctx.Target) {
 		return nil
 	}
 	a := ctx.Analyze(k, r)

@@ -187,7 +187,7 @@ func (m scheme) notes(d *draft) (notes []note) {
 	}
 	for _, n := range d.nodes {
 		if k := n.Kernel; k != nil && k.Program == closedProgram {
-			notes = append(notes, note{"as-given", fmt.Sprintf("%s runs as it was given: %s", k.Name, k.Opaque)})
+			notes = append(notes, note{"as-given", fmt.Sprintf("%s runs as it was given: %s", code{name: k.Name}.title(), k.Opaque)})
 		}
 	}
 	notes = lo.Uniq(notes)

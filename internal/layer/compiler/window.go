@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ianlancetaylor/demangle"
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/engine/program"
@@ -78,6 +79,11 @@ func (s span) of(values []byte) []byte { return values[s.At:][:s.Size] }
 type code struct {
 	origin int
 	name   string
+}
+
+// title returns what the report calls a kernel. DPC++ gives the mangled name of a C++ type.
+func (c code) title() string {
+	return strings.TrimPrefix(demangle.Filter(c.name, demangle.NoEnclosingParams, demangle.MaxLength(7)), "typeinfo name for ")
 }
 
 // A command that copies has the arguments "to" and "from", and one that fills has "to" and the pattern.
@@ -190,7 +196,7 @@ func (c command) launches() bool { return c.kind < markerCommand }
 func (w *window) launches() int { return lo.CountBy(w.commands, command.launches) }
 
 func (c command) name() string {
-	return [commandKinds]string{c.code.name, "copy", "fill", "marker", "barrier"}[c.kind]
+	return [commandKinds]string{c.code.title(), "copy", "fill", "marker", "barrier"}[c.kind]
 }
 
 // hasAddresses reports whether a kernel may come by some root's address without being given it.
