@@ -18,11 +18,11 @@ test test-slow test-layer test-solvers test-drivers: export FUSEC_CACHE := $(CUR
 test:
 	@scripts/setup test
 	go test -timeout 30m ./...
-	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
 
 test-slow:
 	@scripts/setup test
-	go test -timeout 30m -run 'TestCases|Workloads|TiledForAGPU' . -slow
+	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
+	go test -timeout 60m -run 'TestCases|Workloads|TiledForAGPU' . -slow
 	go test -timeout 30m -run 'Graphs$$|Solvers$$' ./internal/random -seed 2
 
 CONDA := micromamba create -y -q -r "$(CURDIR)/.tools/mamba" --override-channels -c conda-forge

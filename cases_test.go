@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/fusec/fusec"
@@ -63,7 +64,8 @@ func TestCases(t *testing.T) {
 				paths = cases(t, "source", "language", "link", "basic")
 			}
 			for _, path := range paths {
-				if filepath.Base(filepath.Dir(path)) != "choices" || *slow && i == 0 { // they are slow to build
+				folder := filepath.Base(filepath.Dir(path)) // some are slow to build
+				if *slow && (i == 0 || folder != "choices") || !slices.Contains([]string{"choices", "recompute", "stream", "fold"}, folder) {
 					t.Run(filepath.Base(path), func(t *testing.T) { runCase(t, path, nil) })
 				}
 			}
