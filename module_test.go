@@ -3,7 +3,6 @@ package fusec_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,11 +21,12 @@ import (
 func TestCasesAsSPIRV(t *testing.T) {
 	paths := cases(t, "basic")
 	if *slow {
-		paths = cases(t, "basic", "rules", "groups", "language", "fold", "recompute", "tiling", "small", "source")
+		paths = cases(t, "basic", "rules", "groups", "language", "fold", "recompute", "tiling", "small", "source", "epilogue")
 	}
-	ran := 0
+	unfinished := 0
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
+			unfinished++
 			d := devicetest.Open(t)
 			source := get(graphfile.Load(t.Context(), d, path, graphfile.Options{Set: readExpectation(t, path).set}))(t)
 			file := get(graphfile.Load(t.Context(), d, asSPIRV(t, source), graphfile.Options{}))(t)
@@ -37,7 +37,7 @@ func TestCasesAsSPIRV(t *testing.T) {
 			}
 			fused := get(file.Graph.Finalize(t.Context(), fusec.Strict(), fusec.Fuse(fusec.Always)))(t)
 			compareRuns(t, d, file, fused, fusec.Strict())
-			ran++
+			unfinished--
 			// The rest test what the driver's own compiler makes of a source, or what a language leaves open.
 			if folder := filepath.Base(filepath.Dir(path)); folder == "source" || folder == "language" {
 				return
@@ -50,8 +50,8 @@ func TestCasesAsSPIRV(t *testing.T) {
 			}
 		})
 	}
-	if !strings.Contains(fmt.Sprint(os.Args), "SPIRV/") && ran < len(paths)*3/4 {
-		t.Errorf("only %d of %d cases ran", ran, len(paths))
+	if unfinished > len(paths)/20 {
+		t.Errorf("%d of %d cases did not run", unfinished, len(paths))
 	}
 }
 

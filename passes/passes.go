@@ -65,10 +65,12 @@ var table = []entry{
 	{name: "internalize", run: internalize.Run, needs: []string{"fuse"}, tried: true, forgets: true},
 	// A producer is what is left of a group once its own intermediates are gone.
 	{name: "recompute", run: recompute.Run, needs: []string{"internalize"}, tried: true},
+	{name: "epilogue", run: recompute.Epilogues, needs: []string{"recompute"}, tried: true},
 	// A launch that is left by itself after recomputation is one that only these can save.
 	{name: "small-rest", run: small.SoloRest, needs: []string{"recompute"}, tried: true},
 	{name: "redo", run: small.Redo, needs: []string{"small-rest"}, tried: true},
 	{name: "kept", run: internalize.Finish, needs: []string{"redo"}, tried: true},
+	{name: "shrink", run: internalize.Shrink, needs: []string{"kept"}},
 	// Internalizing changes which memory a barrier must fence.
 	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}, tried: true, record: (*account.Recorder).Launches},
 	// A kernel that has lost its last barrier may be regrouped.

@@ -18,14 +18,40 @@ const (
 	growthLimit      = 6000 // operations in a kernel, past which nothing more is unrolled
 )
 
-func (f *folder) loop(v *ir.Value) *ir.Value {
+func (f *folder) trips(v *ir.Value) (int64, bool) {
 	limit := int64(tripLimit)
 	if slices.ContainsFunc(v.Body, func(x *ir.Value) bool { return x.Op.IsAccess() && x.Space() == ir.Private }) {
 		limit = privateTripLimit
 	}
-	trips, ok := f.analysis.Trips(v, limit)
+	return f.analysis.Trips(v, limit)
+}
+
+// grown returns the size of a loop once it and the loops in it are unrolled.
+func (f *folder) grown(loop *ir.Value) int {
+	size := ssa.Size(loop.Body)
+	for _, v := range loop.Body {
+		if v.Op == ir.OpLoop {
+			size += f.grown(v) - ssa.Size(v.Body)
+		}
+	}
+	if trips, ok := f.trips(loop); ok && worthUnrolling(loop) {
+		return min(int(trips)*size, 2*growthLimit)
+	}
+	return size
+}
+
+// crowdsOut reports whether unrolling a loop would leave no room for inner ones, which keep a private array in memory.
+func (f *folder) crowdsOut(loop *ir.Value) bool {
+	hasArray := func(v *ir.Value) bool {
+		return v.Op == ir.OpLoop && slices.ContainsFunc(v.Body, func(x *ir.Value) bool { return x.Op.IsAccess() && x.Space() == ir.Private })
+	}
+	return (&ir.Kernel{Body: loop.Body}).Any(hasArray) && f.grown(loop) > f.room
+}
+
+func (f *folder) loop(v *ir.Value) *ir.Value {
+	trips, ok := f.trips(v)
 	size := int(trips) * ssa.Size(v.Body)
-	if !ok || trips > 1 && (size > min(unrollLimit, f.room) || !worthUnrolling(v)) {
+	if !ok || trips > 1 && (size > min(unrollLimit, f.room) || !worthUnrolling(v) || f.crowdsOut(v)) {
 		return f.Copy(v)
 	}
 	// The analysis speaks of all iterations at once, so its forms cannot number the values of one.

@@ -35,6 +35,9 @@ func Covered(read *Access, stores []*Access) bool {
 // writes returns a condition that implies that x touches a byte: in this work-item, or else in any.
 func (x *Access) writes(at affine.Form, thisItem bool) *affine.Cond {
 	s := x.analysis.Space
+	if !thisItem {
+		x = x.withoutQuotients()
+	}
 	var free []*affine.Atom
 	for _, leaf := range new(affine.Walker).Forms(x.Offset).Cond(x.When).Leaves {
 		_, isID := leaf.Tag.(ID)
@@ -52,6 +55,28 @@ func (x *Access) writes(at affine.Form, thisItem bool) *affine.Cond {
 	with, valid := x.Invert(at, free)
 	there := s.Substitute(with)
 	return s.And(valid, there.Cond(x.When), s.Inside(at.Sub(there.Form(x.Offset)), affine.Interval{Hi: x.Size - 1}))
+}
+
+// withoutQuotients returns an access to the same bytes in which each variable that is divided evenly, as an id is to find a row
+// and a column of a tile, is two.
+func (x *Access) withoutQuotients() *Access {
+	s := x.analysis.Space
+	for _, t := range x.Offset.Terms {
+		q := t.Atom
+		if q.Kind != affine.Quotient || len(q.Of.Terms) != 1 || q.Of.Const != 0 || q.Of.Terms[0].Times != 1 {
+			continue
+		}
+		if whole := q.Of.Terms[0].Atom; whole.Kind == affine.Variable && whole.Lo == 0 && whole.Finite() && (whole.Hi+1)%q.Divisor == 0 {
+			part := func(high int64) affine.Form { return s.New(affine.Variable, affine.Interval{Hi: high}, nil) }
+			m := s.Substitute(map[*affine.Atom]affine.Form{whole: part(q.Divisor-1).AddTimes(q.Divisor, part(whole.Hi/q.Divisor))})
+			split := *x
+			split.Offset, split.When = m.Form(x.Offset), m.Cond(x.When)
+			if split.Offset.Valid() {
+				return split.withoutQuotients()
+			}
+		}
+	}
+	return x
 }
 
 // Invert guesses the values of some variables for which x touches a byte, by reading the offset as digits,

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fusec/fusec/internal/cost"
@@ -74,6 +75,19 @@ func foldedLayouts(all []geometry) (list []layout) {
 		}
 	}
 	return list
+}
+
+// rowLayout returns the layout in which kernels are folded into the rows of one that was recorded with a work-group for each,
+// but has no barrier and so was set free.
+func rowLayout(all []geometry) (layout, bool) {
+	host := slices.MaxFunc(all, func(a, b geometry) int { return cmp.Compare(a.walk, b.walk) })
+	team := host.local[0]
+	if slices.ContainsFunc(all, geometry.cooperative) || host.walk == 1 || !host.line() || team < 2 || host.extent.Items()%team != 0 {
+		return layout{}, false
+	}
+	l, ok := inARow([]geometry{host}, team)
+	l.fold = fold{team, host.extent.Items() / team}
+	return l, ok && slices.ContainsFunc(all, l.folds) && !slices.ContainsFunc(all, func(g geometry) bool { return l.trips(g) > 2*host.walk })
 }
 
 // folds returns the ways in which a kernel may be walking.

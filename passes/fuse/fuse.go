@@ -11,6 +11,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/remark"
@@ -111,10 +112,28 @@ func (*fuser) producers(g *group, _ []*group) []*group {
 	return list[:min(len(list), 2*siblingWindow)]
 }
 
-func (*fuser) siblings(_ *group, recent []*group) []*group {
-	list := slices.Clone(recent)
+func (f *fuser) siblings(g *group, recent []*group) []*group {
+	list := slices.DeleteFunc(slices.Clone(recent), func(h *group) bool { return f.burdens(g, h) || f.burdens(h, g) })
 	slices.Reverse(list)
 	return list
+}
+
+// burdens reports whether a minor sibling would keep a producer from being computed again in its consumer: the
+// consumer goes on to write what the sibling does, and so could not take that in too.
+func (f *fuser) burdens(minor, producer *group) bool {
+	if len(minor.members) > 1 || !minor.fusable() || !producer.layout.free() || !cost.Minor(minor.load.Bytes, producer.load.Bytes) {
+		return false
+	}
+	return slices.ContainsFunc(lo.Subset(minor.after.few, 0, siblingWindow), func(consumer *group) bool {
+		return producer.after.has(consumer) && consumer.fusable() && f.enclosed(producer, consumer) > 0 &&
+			slices.ContainsFunc(consumer.members, func(m *member) bool { return f.bothWrite(minor.first(), m.node) })
+	})
+}
+
+func (f *fuser) bothWrite(first, second *ir.Node) bool {
+	return slices.ContainsFunc(f.Uses(first), func(u pass.Use) bool {
+		return u.Writes && slices.ContainsFunc(f.Uses(second), func(v pass.Use) bool { return v.Writes && v.Buffer == u.Buffer })
+	})
 }
 
 // merge merges two groups, or says why not.

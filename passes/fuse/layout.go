@@ -82,6 +82,8 @@ func layouts(all []geometry, target ir.Target) (list []layout) {
 	for _, l := range foldedLayouts(all) {
 		add(l, true)
 	}
+	limit++
+	add(rowLayout(all))
 	return list
 }
 

@@ -42,7 +42,11 @@ func settle(g *ir.Graph, ctx *pass.Context) {
 	for changed := true; changed; {
 		changed = dropUnread(g) || relocateAll(g, ctx, false)
 	}
-	for _, n := range pass.Nodes(g) {
+	dropIdle(pass.Nodes(g))
+}
+
+func dropIdle(nodes []*ir.Node) {
+	for _, n := range nodes {
 		if !n.Kernel.Any((*ir.Value).HasEffect) { // all that it did was to write what nobody reads
 			*n = ir.Node{Kind: ir.EmptyNode, After: n.After, Label: n.Label, Commands: n.Commands}
 		}

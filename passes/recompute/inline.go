@@ -125,10 +125,10 @@ func (in *inliner) load(v *ir.Value) *ir.Value {
 	return result
 }
 
-// compute adds the producer's code for a reading, and returns the stored value and whether it was stored.
-func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value) {
+// locate returns the work-item of a reading, under the guard that it is in the range, and whether the digits are its own.
+func (in *inliner) locate(r reading, load *access.Access) (at place, hit, rest *ir.Value) {
 	digits, rest := in.digits(r, load)
-	atoms, at := map[*affine.Atom]*ir.Value{}, place{}
+	atoms := map[*affine.Atom]*ir.Value{}
 	for i, d := range r.digits {
 		atoms[d.atom], hit = in.With(ir.OpAdd, in.With(ir.OpMul, digits[i], d.step), d.from), in.And(hit, in.Below(digits[i], d.count))
 	}
@@ -145,8 +145,14 @@ func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value
 	for _, l := range r.limits {
 		hit = in.And(hit, in.Below(materialize(l.form), l.count))
 	}
-	// A guard that depends on data may be there to save work.
 	at.guard = ssa.Inside(in.Builder, at.ids, in.producer.extent.Global)
+	return at, hit, rest
+}
+
+// compute adds the producer's code for a reading, and returns the stored value and whether it was stored.
+func (in *inliner) compute(r reading, load *access.Access) (value, hit *ir.Value) {
+	at, hit, rest := in.locate(r, load)
+	// A guard that depends on data may be there to save work.
 	if !load.When.Known() || !load.Offset.Known() {
 		at.guard = in.And(in.GuardOf(load.Value), at.guard)
 	}

@@ -4,7 +4,8 @@
 // That needs the store's index to be inverted (invert.go), and the producer's inputs to be as they were
 // (rename.go). The producer's stores then go if nothing needs them (live.go); those that stay share the
 // consumer's launch, so each happens once. A consumer takes its producers one by one, the latest first
-// (trial.go), and keeps as many as the cost model likes best.
+// (trial.go), and keeps as many as the cost model likes best. Where that fails, the consumer may move into the
+// producer instead (epilogue.go).
 package recompute
 
 import (
@@ -77,8 +78,14 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		t.commit(node, into)
 		failures[name] = 0
 	}
+	l.finish(g, into)
+	return nil
+}
+
+// finish brings the graph up to date, given where each producer went.
+func (l *list) finish(g *ir.Graph, into map[*ir.Node][]*ir.Node) {
 	if len(into) == 0 {
-		return nil
+		return
 	}
 	for _, n := range g.Nodes {
 		for _, before := range n.After {
@@ -88,9 +95,8 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		}
 	}
 	l.twins.Assign()
-	ctx.RetractJoined(g)
-	ctx.InvalidateEdges()
-	return nil
+	l.RetractJoined(g)
+	l.InvalidateEdges()
 }
 
 // best returns the best trial for the consumer at a place, and the node that it would launch.

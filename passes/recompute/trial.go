@@ -89,10 +89,15 @@ func (t *trial) take(place int) (*trial, *remark.Reason) {
 
 // suits reports whether a producer's code can be part of the trial's. If not, the fuser has said why.
 func (t *trial) suits(from *ir.Node) bool {
+	return t.mixes(from) && !producerOf(from, t.Context).large && !producerOf(t.node, t.Context).large
+}
+
+// mixes is suits for code of any size.
+func (t *trial) mixes(from *ir.Node) bool {
 	if !pass.Specialized(from) || from.Kernel.Math != t.node.Kernel.Math && pass.HasMath(from) && pass.HasMath(t.node) {
 		return false
 	}
-	return t.SubGroupsOf(from.Kernel).Suits(t.SubGroupsOf(t.node.Kernel)) && !producerOf(from, t.Context).large && !producerOf(t.node, t.Context).large
+	return t.SubGroupsOf(from.Kernel).Suits(t.SubGroupsOf(t.node.Kernel))
 }
 
 var tooLarge = remark.RecomputeSize.With(cost.RecomputedCode, storeLimit)
