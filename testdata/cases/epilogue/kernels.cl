@@ -9,7 +9,7 @@
 
 kernel void tiled(global const float *a, global float *c) { TILE c[at] = sum; }
 kernel void gapped(global const float *a, global float *c) { TILE if (l != 9) c[at] = sum; }
-kernel void twice(global const float *a, global float *c) { TILE c[at] = 1 - sum; if (sum > 0.7f) c[at] = sum; }
+kernel void twice(global const float *a, global float *c) { TILE c[at] = 1 - sum; barrier(CLK_GLOBAL_MEM_FENCE); if (sum > 0.7f) c[at ^ 1] = sum; }
 kernel void adding(global const float *a, global float *c) { TILE c[at] = sum; barrier(CLK_GLOBAL_MEM_FENCE); tile[l] = c[at ^ 1]; c[at + 4096] = tile[l]; }
 
 kernel void biased(global const float *c, global const float *bias, global float *y) { y[I] = fmax(c[I] - bias[I % 64], 0.0f); }
@@ -17,3 +17,4 @@ kernel void pair(global const float *c, global float *y) { y[I] = c[I] - c[4095 
 kernel void padded(global const float *c, global float *y) { y[I] = I < 4096 ? c[I] : 7; }
 kernel void picky(global const float *c, global float *y) { if (c[I] < 0.5f) y[I] = 3; }
 kernel void total(global const float *c, global float *y) { y[I] += c[I]; }
+kernel void counting(global const float *c, global float *y) { atomic_add((global int *)y + I % 4, as_int(c[I])); }
