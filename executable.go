@@ -19,6 +19,10 @@ type Executable struct {
 // Report tells what was done for the executable as it now is.
 func (x *Executable) Report() Report { return x.engine.State().Plan.Report.ForAPI() }
 
+// Ready waits until the executable, as it now is, has the plan that was left to the [Background]. If that could not be
+// made, it returns why, and the executable still runs unfused.
+func (x *Executable) Ready(ctx context.Context) error { return x.engine.Ready(ctx) }
+
 // DeviceBytes returns the device memory that a run needs: the allocations that its launches use, with
 // those that share memory counted once.
 func (x *Executable) DeviceBytes() int64 { return x.engine.State().Binding.DeviceBytes() }

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/engine"
+	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/ir"
@@ -30,7 +31,7 @@ type Hook func(*ir.Graph) error
 type settings struct {
 	passes.Options
 	strict, updatable, tune bool
-	unoptimized             bool
+	unoptimized, background bool
 	observed                []*Node
 	before, after           []plan.Hook
 }
@@ -89,6 +90,13 @@ func Observe(nodes ...*Node) Option {
 // inputs that the kernels can run on, and the device must have room for the copies.
 func Tune() Option { return func(s *settings) { s.tune = true } }
 
+// Background has Finalize and updates return as soon as the graph can run unfused. Runs are fused from the time that
+// the plan is made, which [Executable.Ready] waits for. Without [Strict], their last bits may change then.
+//
+// A graph that cannot run unfused, as when its internal memory is too large to allocate, is planned at once. AfterPasses
+// hooks get the unfused graph, and later the fused one on another goroutine.
+func Background() Option { return func(s *settings) { s.background = true } }
+
 // A Report tells what Finalize did, and why it did no more.
 type Report = passes.Report
 
@@ -104,13 +112,16 @@ func (g *Graph) Finalize(ctx context.Context, opts ...Option) (*Executable, erro
 	if set.Limit != nil && *set.Limit <= 0 {
 		set.Mode = Never
 	}
+	if set.background && set.tune {
+		return nil, fault.Invalid("Tune cannot time a graph in the Background, while it runs; a plan that was tuned earlier is used all the same")
+	}
 	if err := g.has(set.observed...); err != nil {
 		return nil, err
 	}
 	d, observed := g.device.exec, lo.Uniq(lo.Map(set.observed, func(n *Node, _ int) int { return n.index }))
 	x, err := engine.NewExecutable(d, engine.Settings{
 		Options: plan.Options{Passes: set.Options, Strict: set.strict, Unoptimized: set.unoptimized, Before: set.before, After: set.after},
-		Tune:    set.tune, Observed: observed,
+		Tune:    set.tune, Background: set.background, Observed: observed,
 	})
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ import (
 // Settings say how the versions of an executable are planned.
 type Settings struct {
 	plan.Options
-	Tune bool
+	Tune, Background bool
 	// Observed has the IDs of the nodes that have signals.
 	Observed []int
 }
@@ -40,10 +40,14 @@ type Executable struct {
 	changing sync.Mutex
 	// The rest is guarded by the device's lock.
 	state   State
+	key     record.Key
 	plans   map[record.Key]*built
 	recent  []record.Key // least recently used first
 	pools   exec.Pools
 	lastRun *exec.Completion
+	// While there is a worker, stop cancels it, and working is closed when it ends.
+	working chan struct{}
+	stop    func()
 }
 
 // keptPlans is how many plans an executable keeps, so that going back to an earlier value is quick.
@@ -53,6 +57,9 @@ const keptPlans = 16
 type built struct {
 	*plan.Result
 	loaded *exec.Loaded
+	// A stand-in awaits the plan of this planner, or has the failure of that.
+	awaits  *plan.Planner
+	failure error
 }
 
 // A State is what an executable does at one time.
@@ -97,11 +104,19 @@ func (x *Executable) Become(ctx context.Context, next func(current *record.Versi
 	if err != nil {
 		return err
 	}
+	if x.settings.Background && x.settings.Passes.Mode != passes.Never && x.standIn(ctx, planner, key, v) == nil {
+		return nil
+	}
+	return x.planAndTake(ctx, planner, v, func(p *built) error { return x.adopt(key, v, p) })
+}
+
+// planAndTake makes a plan for take to bind; and if there is no room for its scratch memory, one that needs none.
+func (x *Executable) planAndTake(ctx context.Context, planner *plan.Planner, v *record.Version, take func(*built) error) error {
 	p, err := x.makePlan(ctx, planner, v)
 	if err != nil {
 		return err
 	}
-	err = x.adopt(key, v, p)
+	err = take(p)
 	noRoom, ok := errors.AsType[*exec.PoolError](err)
 	if !ok || !p.Plan.HasScratch() {
 		return err
@@ -111,7 +126,7 @@ func (x *Executable) Become(ctx context.Context, next func(current *record.Versi
 		return err
 	}
 	p.Replace(remark.ScratchLimit, remark.NoScratch.With(fault.Gist(noRoom)))
-	return x.adopt(key, v, p)
+	return take(p)
 }
 
 // adopt keeps a new plan, and binds a version to it. If that fails, it drops the plan.
@@ -154,7 +169,10 @@ func (x *Executable) settle(key record.Key, v *record.Version) error {
 	if err != nil {
 		return err
 	}
-	x.state = State{p.Result, v, b}
+	x.state, x.key = State{p.Result, v, b}, key
+	if p.awaits != nil {
+		x.work()
+	}
 	x.recent = append(slices.DeleteFunc(x.recent, func(k record.Key) bool { return k == key }), key)
 	for ; len(x.recent) > keptPlans; x.recent = x.recent[1:] {
 		x.device.Drop(x.plans[x.recent[0]].loaded)
@@ -196,6 +214,9 @@ func (x *Executable) Run(q *exec.Queue, after []exec.Event) (exec.Event, error) 
 
 // Release implements [exec.Resource].
 func (x *Executable) Release() {
+	if x.working != nil {
+		x.stop()
+	}
 	for _, p := range x.plans {
 		x.device.Drop(p.loaded)
 	}

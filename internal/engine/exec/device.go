@@ -25,11 +25,13 @@ type Device struct {
 	Described bool
 	// idleLimit is a limit on work-groups that the driver gives and does not keep to, or 0.
 	idleLimit func() int64
-	holding   sync.WaitGroup
+	// running counts the goroutines that Close waits for.
+	running sync.WaitGroup
 
 	// The lock guards the rest, and the state of the device's memory, queues, graphs and executables.
 	sync.Mutex
 	closed      bool
+	workers     map[context.Context]context.CancelFunc
 	owned       map[Resource]bool
 	held        map[Resource]int // by submissions that have yet to reach the driver
 	queues      map[*Queue]bool
@@ -76,6 +78,22 @@ func Describe(info runtime.Device) plan.Device {
 		Target: info.Target, Platform: info.Platform, Version: info.Version, Driver: info.Driver,
 		MemoryBytes: info.MemoryBytes, MaxAllocBytes: info.MaxAllocBytes,
 	}
+}
+
+// Go starts some work, which stop and Close cancel, and Close waits for. The device is locked, and open.
+func (d *Device) Go(work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	if d.workers == nil {
+		d.workers = map[context.Context]context.CancelFunc{}
+	}
+	d.workers[ctx] = cancel
+	d.running.Go(func() {
+		work(ctx)
+		d.Lock()
+		defer d.Unlock()
+		delete(d.workers, ctx)
+	})
+	return cancel
 }
 
 // Serial returns a number that nothing else on the device has.
@@ -139,7 +157,7 @@ func (d *Device) hold(until *Completion, resources []Resource) {
 	for _, r := range resources {
 		d.held[r]++
 	}
-	d.holding.Go(func() {
+	d.running.Go(func() {
 		<-until.issued
 		d.Lock()
 		defer d.Unlock()
@@ -181,6 +199,14 @@ func (d *Device) backlog() (queues []*Queue, open []*Completion) {
 	return queues, open
 }
 
+func (d *Device) shut() error {
+	d.closed = true
+	for _, cancel := range d.workers {
+		cancel()
+	}
+	return nil
+}
+
 // Close waits for all that has been submitted, and releases all that was made on the device.
 func (d *Device) Close() error {
 	_, open := d.backlog()
@@ -188,11 +214,11 @@ func (d *Device) Close() error {
 		return err
 	}
 	err := d.Wait(context.Background()) // while host tasks can still use the device
-	if d.Locked(func() error { d.closed = true; return nil }) != nil {
+	if d.Locked(d.shut) != nil {
 		return err
 	}
 	err = errors.Join(err, d.Wait(context.Background()))
-	d.holding.Wait()
+	d.running.Wait()
 	d.Lock()
 	defer d.Unlock()
 	for r := range d.owned {

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/fusec/fusec/internal/engine/plan"
+	"github.com/fusec/fusec/internal/engine/record"
+	"github.com/fusec/fusec/passes"
+)
+
+// With Settings.Background, a version that needs a new plan gets an unfused one, which stands in until the real one is made.
+// One worker makes those, always for the version that is current: versions that came and went meanwhile get none.
+
+// standIn makes a version run unfused for now. That can fail where the real plan will not, as if internal memory is too large to allocate.
+func (x *Executable) standIn(ctx context.Context, planner *plan.Planner, key record.Key, v *record.Version) error {
+	p, err := x.build(ctx, planner.With(func(o *passes.Options) { o.Mode, o.Require = passes.Never, false }))
+	if err != nil {
+		return err
+	}
+	p.awaits = planner
+	return x.adopt(key, v, p)
+}
+
+// work starts the worker, unless it runs. The device is locked.
+func (x *Executable) work() {
+	if x.working != nil {
+		return
+	}
+	x.working = make(chan struct{})
+	x.stop = x.device.Go(func(ctx context.Context) {
+		for x.replaceStandIn(ctx) {
+		}
+	})
+}
+
+// replaceStandIn does that for the current version, and reports whether it had one. If not, the worker has ended.
+func (x *Executable) replaceStandIn(ctx context.Context) bool {
+	x.device.Lock()
+	key, v, old := x.key, x.state.Version, x.plans[x.key]
+	planner := old.awaits
+	if planner == nil || ctx.Err() != nil {
+		close(x.working)
+		x.stop()
+		x.working = nil
+		x.device.Unlock()
+		return false
+	}
+	x.device.Unlock()
+	err := func() (err error) {
+		defer func() {
+			if value := recover(); value != nil { // such as a hook's, which has no caller to go to
+				err = fmt.Errorf("planning panicked: %v", value)
+			}
+		}()
+		return x.planAndTake(ctx, planner, v, func(p *built) error { return x.replace(key, old, p) })
+	}()
+	x.device.Lock()
+	defer x.device.Unlock()
+	old.awaits, old.failure = nil, err
+	return true
+}
+
+// replace puts a plan in the place of its stand-in, if that is still kept. If that fails, it drops the plan.
+func (x *Executable) replace(key record.Key, old, p *built) error {
+	return x.device.Locked(func() (err error) {
+		loser := p
+		if x.device.Owns(x) && x.plans[key] == old {
+			x.plans[key], loser = p, old
+			if x.key == key {
+				err = x.settle(key, x.state.Version)
+			}
+		}
+		if err != nil {
+			x.plans[key], loser = old, p
+		}
+		x.device.Drop(loser.loaded)
+		return err
+	})
+}
+
+// Ready waits until the current version has its real plan, or returns why it keeps its stand-in.
+func (x *Executable) Ready(ctx context.Context) error {
+	for {
+		var working chan struct{}
+		err := x.locked(func() error {
+			if x.plans[x.key].awaits != nil {
+				working = x.working
+			}
+			return x.plans[x.key].failure
+		})
+		if working == nil {
+			return err
+		}
+		select {
+		case <-working:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
