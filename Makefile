@@ -33,7 +33,7 @@ $(LOADER):
 
 test-layer: $(LOADER)
 	@scripts/setup layer
-	go test -timeout 30m -run 'Sanitizers|Clients|RandomPrograms|Loader' ./internal/layer -slow -seed 4 -programs 6 \
+	go test -timeout 30m -run 'Sanitizers|Clients|RanksGive|RandomPrograms|Loader' ./internal/layer -slow -seed 4 -programs 6 \
 		-loader "$(CURDIR)/$(LOADER)/targets/x86_64-linux/lib"
 
 test-solvers: setup

@@ -1,11 +1,13 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/graphfile"
@@ -56,4 +58,29 @@ func BenchmarkWorkloads(b *testing.B) {
 		})
 	}
 	fmt.Fprintf(os.Stdout, "\n%s\n\n%s\n", device, table)
+}
+
+// BenchmarkFirstResult has the time from Finalize to the end of the first run, with no plan in the cache, over that of an unfused graph.
+func BenchmarkFirstResult(b *testing.B) {
+	b.Setenv("FUSEC_CACHE", "off")
+	for _, name := range []string{"softmax", "harris", "cg"} {
+		b.Run(name, func(b *testing.B) {
+			d, ctx := devicetest.Open(b), b.Context()
+			file, q := must(graphfile.Load(ctx, d, "workloads/"+name+".yaml", graphfile.Options{})), must(d.NewQueue())
+			must(0, file.Initialize(ctx))
+			first := func(how fusec.Option) float64 {
+				start := time.Now()
+				x := must(file.Graph.Finalize(ctx, how))
+				must(0, must(q.Submit(x)).Wait(ctx))
+				took := time.Since(start)
+				must(0, errors.Join(x.Ready(ctx), x.Close()))
+				return took.Seconds()
+			}
+			first(fusec.Fuse(fusec.Never)) // in which the driver finishes compiling the sources
+			for b.Loop() {
+				unfused := first(fusec.Fuse(fusec.Never))
+				b.ReportMetric(first(fusec.Background())/unfused, "times-unfused")
+			}
+		})
+	}
 }

@@ -3,6 +3,7 @@
 package layer_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -247,6 +248,21 @@ func TestExamples(t *testing.T) {
 	got, told := r.exec("--sync", python, lo.Must(filepath.Abs("../../examples/exec/distance.py")))
 	if got != "5.0 5.0\n" || told.Launches > told.Commands/2 {
 		t.Errorf("got %q; %+v", got, told)
+	}
+}
+
+func TestRanksGiveWhatOneProcessDoes(t *testing.T) {
+	if !*slow {
+		t.Skip("make test-layer runs it")
+	}
+	r := newRig(t, "PYOPENCL_CTX=0", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_btl=self,vader")
+	program := []string{python, lo.Must(filepath.Abs("../../examples/exec/ranks.py")), "200"}
+	// Each rank leaves a report, and the last one stays.
+	got := r.output(slices.Concat([]string{"mpirun", "--oversubscribe", "-n", "3", fusec(t), "exec", "--sync", "--report", "report.json", "--"}, program)...)
+	var told report
+	lo.Must0(json.Unmarshal(lo.Must(os.ReadFile(filepath.Join(r.dir, "report.json"))), &told.Report))
+	if want := r.output(program...); got != want || told.Launches > told.Commands/2 {
+		t.Errorf("got %q, want %q; %+v", got, want, told)
 	}
 }
 
