@@ -33,8 +33,9 @@ static inline void fusec_tell_layer(int what, const void *subject) {
 #endif
 }
 
-/* These promise that nothing needs the contents of some memory after a graph that uses it has run. fusec then need not
- * store them. The pointer is the start of a USM or SVM allocation, and the cl_mem is a buffer that is not part of another. */
+/* These promise that nothing needs the contents of some memory after a graph that uses it has run, and that no host task
+ * of the graph does. fusec then need not store them.
+ * The pointer is the start of a USM or SVM allocation, and the cl_mem is a buffer that is not part of another. */
 static inline void fusec_mark_internal(const void *pointer) { fusec_tell_layer(0, pointer); }
 static inline void fusec_mark_internal_mem(struct _cl_mem *buffer) { fusec_tell_layer(1, buffer); }
 

@@ -35,6 +35,7 @@ var graphScenes = []struct {
 	{"scoped KIND", 6, 3, 1, nil},
 	{"divided KIND", 4, 2, 1, []string{"shared-mark"}}, // the plan that spares it is made before there is a second graph
 	{"interrupted buffer", 5, 3, 0, nil},
+	{"followed svm", 3, 2, 0, []string{"as-given"}},
 	{"bad_mark svm", 2, 1, 0, []string{"bad-mark"}},
 	// The plan takes the whole array through scratch memory; but not if another queue may be writing its ends.
 	{"in_place KIND", 20, 4, 1, nil},

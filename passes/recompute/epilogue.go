@@ -50,17 +50,19 @@ func Epilogues(g *ir.Graph, ctx *pass.Context) error {
 	return nil
 }
 
-// isEpilogue reports whether a node's work-items may run anywhere, and more than once.
+// isEpilogue reports whether a node's work-items may run anywhere, and more than once, even on a value that is not the last.
 func isEpilogue(n *ir.Node, ctx *pass.Context) bool {
 	type question struct {
 		kernel *ir.Kernel
 		extent ir.Range
 	}
 	return pass.Once(ctx, question{n.Kernel, n.Range}, func() bool {
-		return !traits.Cooperative(n.Kernel) && !n.Kernel.Any(func(v *ir.Value) bool { return v.Op == ir.OpAddr || v.Op == ir.OpLoop }) &&
-			!slices.ContainsFunc(ctx.Accesses(n), func(x *access.Access) bool {
-				return x.Ordered() || x.Writes() && (x.Space() != ir.Global || !x.Offset.Known() || !x.When.Known())
-			})
+		unfit := func(v *ir.Value) bool {
+			return v.Op == ir.OpAddr || v.Op == ir.OpLoop || v.Op.Pure() && v.Op.Guarded() && !ssa.SafeDivisor(v.Args[1])
+		}
+		return !traits.Cooperative(n.Kernel) && !n.Kernel.Any(unfit) && !slices.ContainsFunc(ctx.Accesses(n), func(x *access.Access) bool {
+			return x.Ordered() || x.Writes() && x.Space() != ir.Global || !x.Offset.Known() || !x.When.Known()
+		})
 	})
 }
 
@@ -126,7 +128,7 @@ func (t *trial) handOver(from, consumer *ir.Node) (load *access.Access, readings
 			return nil, nil
 		}
 	}
-	if load == nil || !load.When.Known() {
+	if load == nil || follows(load, c.stores[load.Mem], c.order, t.Context) {
 		return nil, nil
 	}
 	for _, x := range a.Accesses() {

@@ -16,6 +16,8 @@ bool pointers_exist(void) { return any; }
 
 cl_uint pointer_alignment(cl_uint asked) { return asked > 0 && ALIGNMENT % asked == 0 ? ALIGNMENT : asked; }
 
+size_t pointer_margin(size_t size) { return size > 0 && size % ALIGNMENT == 0; }
+
 static struct memory **list(void) { return ITEMS(struct memory *, allocations); }
 
 // up_to returns how many allocations start at or before an address.
@@ -88,8 +90,9 @@ void pointer_forget(const void *address) {
 }
 
 static void *CL_API_CALL svm_allocate(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
-    return pointer_add((struct memory){.host = below(context)->clSVMAlloc(context, flags, size, pointer_alignment(alignment)), .context = context,
-                                       .size = size, .flags = flags, .plain = !(flags & CL_MEM_SVM_ATOMICS),
+    void *address = below(context)->clSVMAlloc(context, flags, size + pointer_margin(size), pointer_alignment(alignment));
+    address = address ? address : below(context)->clSVMAlloc(context, flags, size, pointer_alignment(alignment));
+    return pointer_add((struct memory){.host = address, .context = context, .size = size, .flags = flags, .plain = !(flags & CL_MEM_SVM_ATOMICS),
                                        .host_may_write = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER});
 }
 

@@ -5,6 +5,9 @@
 
 // pointer_alignment returns what to ask the driver for in place of the program's alignment: fused code counts on a buffer's.
 cl_uint pointer_alignment(cl_uint asked);
+// pointer_margin returns how many more bytes to ask for, if the driver has them, so that the end of one allocation is never
+// the start of another: a pointer to that would be taken for the wrong one.
+size_t pointer_margin(size_t size);
 // pointer_add records an allocation, if the driver has made one, and returns its address.
 void *pointer_add(struct memory described);
 // pointer_forget comes before the driver is told to free an allocation. It sends all windows, since any kernel may reach that.

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { MAX_DRIVERS = 16 };
+enum { MAX_DRIVERS = 16, INFO_SIZE = 0x419c };
 
 // A driver's entry is whole before it is counted, and does not change.
 static struct usm drivers[MAX_DRIVERS];
@@ -24,23 +24,44 @@ static const struct usm *usm_of(const void *handle) {
     return drivers;
 }
 
-static void *add(cl_context context, void *address, size_t size, bool host_may_write) {
-    return pointer_add((struct memory){.host = address, .context = context, .size = size, .usm = usm_of(context), .plain = true,
-                                       .host_may_write = host_may_write});
+// add allocates with a function of the driver's, which takes no device if it is for the host.
+static void *add(usm_allocate_function make, cl_context context, cl_device_id device, const cl_ulong *properties, size_t size, cl_uint alignment,
+                 cl_int *status) {
+    const struct usm *usm = usm_of(context);
+    void *address = make(context, device, properties, size + pointer_margin(size), pointer_alignment(alignment), status);
+    address = address ? address : make(context, device, properties, size, pointer_alignment(alignment), status);
+    return pointer_add((struct memory){.host = address, .context = context, .size = size, .usm = usm, .plain = true,
+                                       .host_may_write = make != usm->allocate_device});
+}
+
+static void *on_host(cl_context context, cl_device_id device, const cl_ulong *properties, size_t size, cl_uint alignment, cl_int *status) {
+    (void)device;
+    return usm_of(context)->allocate_host(context, properties, size, alignment, status);
 }
 
 static void *CL_API_CALL allocate_host(cl_context context, const cl_ulong *properties, size_t size, cl_uint alignment, cl_int *status) {
-    return add(context, usm_of(context)->allocate_host(context, properties, size, pointer_alignment(alignment), status), size, true);
+    return add(on_host, context, NULL, properties, size, alignment, status);
 }
 
 static void *CL_API_CALL allocate_device(cl_context context, cl_device_id device, const cl_ulong *properties, size_t size, cl_uint alignment,
                                          cl_int *status) {
-    return add(context, usm_of(context)->allocate_device(context, device, properties, size, pointer_alignment(alignment), status), size, false);
+    return add(usm_of(context)->allocate_device, context, device, properties, size, alignment, status);
 }
 
 static void *CL_API_CALL allocate_shared(cl_context context, cl_device_id device, const cl_ulong *properties, size_t size, cl_uint alignment,
                                          cl_int *status) {
-    return add(context, usm_of(context)->allocate_shared(context, device, properties, size, pointer_alignment(alignment), status), size, true);
+    return add(usm_of(context)->allocate_shared, context, device, properties, size, alignment, status);
+}
+
+// get_info leaves the margin out of a size.
+static cl_int CL_API_CALL get_info(cl_context context, const void *address, cl_uint name, size_t room, void *into, size_t *size) {
+    cl_int status = usm_of(context)->get_info(context, address, name, room, into, size);
+    struct memory *m = status == CL_SUCCESS && name == INFO_SIZE ? pointer_hold(address) : NULL;
+    if (m) {
+        status = driver_answer(&m->size, sizeof m->size, room, into, size);
+        memory_drop(m);
+    }
+    return status;
 }
 
 static cl_int CL_API_CALL free_now(cl_context context, void *address) {
@@ -108,6 +129,7 @@ static const struct function {
     FUNCTION("clHostMemAllocINTEL", allocate_host, allocate_host),
     FUNCTION("clDeviceMemAllocINTEL", allocate_device, allocate_device),
     FUNCTION("clSharedMemAllocINTEL", allocate_shared, allocate_shared),
+    FUNCTION("clGetMemAllocInfoINTEL", get_info, get_info),
     FUNCTION("clMemFreeINTEL", free, free_now),
     FUNCTION("clMemBlockingFreeINTEL", wait_and_free, wait_and_free),
     FUNCTION("clSetKernelArgMemPointerINTEL", set_argument, usm_set_argument),

@@ -14,6 +14,7 @@ struct usm {
     const void *table; // that its objects start with
     void *(*allocate_host)(cl_context, const cl_ulong *, size_t, cl_uint, cl_int *);
     usm_allocate_function allocate_device, allocate_shared;
+    cl_int (*get_info)(cl_context, const void *, cl_uint, size_t, void *, size_t *);
     cl_int (*free)(cl_context, void *), (*wait_and_free)(cl_context, void *);
     cl_int (*set_argument)(cl_kernel, cl_uint, const void *);
     usm_copy_function copy;

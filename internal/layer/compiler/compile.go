@@ -45,8 +45,8 @@ func (s *workshop) compile(ctx context.Context, w *window, samples [][]byte) (co
 	}
 	d := s.draw(ctx, w, samples, nil)
 	made, err := s.plan(ctx, d, d.findDebt())
-	if err == nil && w.hasAddresses() && made.strays() != nil {
-		d = s.draw(ctx, w, samples, made.strays())
+	if err == nil && w.hasAddresses() && made.strays(d) != nil {
+		d = s.draw(ctx, w, samples, made.strays(d))
 		made, err = s.plan(ctx, d, d.findDebt())
 	}
 	if err == nil && made.debt.owed != nil && !made.sparesAGhost() {
@@ -164,15 +164,19 @@ func (m scheme) gains(d *draft) bool {
 	return len(m.given) != len(d.nodes) || len(m.launches()) != len(d.nodes)
 }
 
-// strays returns the nodes that certainly reach outside their memory, as one does whose pointer is the end of one allocation
-// and was taken for the start of the next.
-func (m scheme) strays() (nodes []int) {
+// strays returns the nodes that are not closed, and yet may reach an allocation that they are not given.
+func (m scheme) strays(d *draft) (nodes []int) {
 	for _, r := range m.Report.Remarks {
 		if r.Code == remark.OutOfBounds.Code {
 			nodes = append(nodes, r.Commands...)
 		}
 	}
-	return nodes
+	for _, s := range m.launches() {
+		if s.UnknownMemory {
+			nodes = append(nodes, s.Commands...)
+		}
+	}
+	return lo.Reject(nodes, func(n, _ int) bool { return d.nodes[n].Kernel == nil || d.nodes[n].Kernel.Program == closedProgram })
 }
 
 // sparesAGhost reports whether the debt is of any use.

@@ -83,7 +83,7 @@ func (s *workshop) draw(ctx context.Context, w *window, samples [][]byte, strays
 		if c.kind != kernelCommand {
 			d.transfer(n, c)
 		} else if slices.Contains(strays, len(d.nodes)) {
-			d.closedLaunch(n, c, errors.New("it reaches outside the memory that a pointer of its own is in, and so perhaps into another"))
+			d.closedLaunch(n, c, errors.New("it follows a pointer that it loads, or reaches outside its memory"))
 		} else if err := d.openLaunch(n, c, programs[c.code.origin], failures[c.code.origin]); err != nil {
 			d.closedLaunch(n, c, err)
 		}

@@ -8,7 +8,8 @@
 enum { ITEMS = 1 << 18, BYTES = ITEMS * sizeof(cl_uint), MOST_STEPS = 64, ARRAYS = 6 };
 enum { FLAGS = 0x1293, SIMULTANEOUS_AND_MUTABLE = 3, FIRST_WITH_PROPERTIES = 9 << 12 | 5 };
 
-static const char *const more_source = "KERNEL(inner) { if (I > 0 && I + 1 < get_global_size(0)) out[I] = a[I - 1] + a[I + 1] + k; }\n";
+static const char *const more_source = "KERNEL(inner) { if (I > 0 && I + 1 < get_global_size(0)) out[I] = a[I - 1] + a[I + 1] + k; }\n"
+                                       "KERNEL(follow) { out[I] = ((global const uint *)((global const ulong *)a)[0])[I]; }\n";
 
 static cl_platform_id platform;
 static cl_device_id device;
@@ -275,6 +276,20 @@ static void interrupted(void) {
     compare(y);
 }
 
+// followed has a kernel that finds the address of marked memory in a table.
+static void followed(void) {
+    mark(t);
+    memcpy(u->model, (const void *)&t->address, sizeof(void *));
+    store(u);
+    struct graph g = begin();
+    add(&g, "scale", t, x, 1);
+    add(&g, "bump", y, t, 2);
+    add(&g, "follow", x, u, 0)->a = t;
+    finalize(&g);
+    run(&g);
+    compare(x);
+}
+
 static void bad_mark(void) {
     fusec_mark_internal(t->address + 64);
     const struct graph g = through_t("scale", "bump");
@@ -400,6 +415,7 @@ static const struct {
 } scenes[] = {
     SCENE(updates),  SCENE(marked),   SCENE(scoped),  SCENE(divided),       SCENE(interrupted),
     SCENE(bad_mark), SCENE(in_place), SCENE(lambdas), SCENE(random_graphs), SCENE(show_revision),
+    SCENE(followed),
 };
 
 // With no arguments, main prints the source.

@@ -18,3 +18,9 @@ kernel void padded(global const float *c, global float *y) { y[I] = I < 4096 ? c
 kernel void picky(global const float *c, global float *y) { if (c[I] < 0.5f) y[I] = 3; }
 kernel void total(global const float *c, global float *y) { y[I] += c[I]; }
 kernel void counting(global const float *c, global float *y) { atomic_add((global int *)y + I % 4, as_int(c[I])); }
+kernel void clearing(global float *c, global float *y) { if (I % 64 == 0) c[I] = 0; y[I] = c[I] + 1; }
+
+// The first value that this stores is no index, and no divisor.
+kernel void indices(global const float *a, global int *c) { TILE c[at] = l % 2 ? INT_MAX : 0; barrier(CLK_GLOBAL_MEM_FENCE); c[at ^ 1] = 1 + sum; }
+kernel void gather(global const int *c, global const float *b, global float *y) { y[I] = b[c[I]]; }
+kernel void divide(global const int *c, global float *y) { y[I] = 1000 / c[I]; }
