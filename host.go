@@ -1,6 +1,7 @@
 package fusec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,6 +115,35 @@ func Download[T any](to []T, from Ptr[T]) Command {
 	c := newCommand(HostKind)
 	c.op.What, c.op.Task, c.op.Err = "download", recovering(func(ctx context.Context) error { return from.Read(ctx, to) }), from.at.holds(span[T](len(to)))
 	return c.Uses(from)
+}
+
+// CopyAcross returns the command that copies count elements from another device, through the host. It is a host task of the
+// device that it copies to. It does not wait for the other: give it the event of what writes there, with [Command.After].
+func CopyAcross[T any](to, from Ptr[T], count int) Command {
+	c := newCommand(HostKind)
+	c.op.What, c.op.Err = "copy across devices", cmp.Or(to.accessible(count), from.accessible(count))
+	if c.op.Err == nil && from.at.allocation.Buffer.Internal {
+		c.op.Err = fmt.Errorf("%s is internal, so its device need not keep its contents", from.at.allocation.Buffer.Name)
+	}
+	c.op.Task = recovering(func(ctx context.Context) error {
+		const piece = 1 << 26 // bounds the host's memory
+		bytes := int(span[T](count))
+		between := make([]byte, min(bytes, piece))
+		for at := 0; at < bytes; at += piece {
+			part := between[:min(bytes-at, piece)]
+			if err := Cast[byte](from).Add(at).Read(ctx, part); err != nil {
+				return err
+			}
+			if err := Cast[byte](to).Add(at).Write(ctx, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if c.op.Err == nil && from.at.allocation.Device == to.at.allocation.Device {
+		c.op.Err = errors.New("both are memory of one device; use Copy")
+	}
+	return c.Uses(to)
 }
 
 // A PanicError is the panic of a host task.
