@@ -15,6 +15,7 @@ import (
 	"github.com/fusec/fusec/graphfile"
 	"github.com/fusec/fusec/internal/devicetest"
 	"github.com/fusec/fusec/internal/options"
+	"github.com/fusec/fusec/ir"
 )
 
 // TestCasesAsSPIRV has clang optimize each case's programs, and llvm-spirv translate them.
@@ -38,8 +39,9 @@ func TestCasesAsSPIRV(t *testing.T) {
 			fused := get(file.Graph.Finalize(t.Context(), fusec.Strict(), fusec.Fuse(fusec.Always)))(t)
 			compareRuns(t, d, file, fused, fusec.Strict())
 			unfinished--
-			// The rest test what the driver's own compiler makes of a source, or what a language leaves open.
-			if folder := filepath.Base(filepath.Dir(path)); folder == "source" || folder == "language" {
+			// The rest test what the driver's own compiler makes of a source, or what a language or fast math leaves open.
+			fast := slices.ContainsFunc(file.Graph.IR().Nodes, func(n *ir.Node) bool { return n.Kernel != nil && n.Kernel.Math != "" })
+			if folder := filepath.Base(filepath.Dir(path)); fast || folder == "source" || folder == "language" {
 				return
 			}
 			want := resultsOf(t, d, source, get(source.Graph.Finalize(t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never)))(t))

@@ -99,6 +99,9 @@ func (p *Program) loadModule(ctx context.Context, borrowed bool) (err error) {
 	if takes && !borrowed {
 		p.built, err = p.build(plan.Variant{})
 	}
+	if errors.As(err, new(*runtime.BuildError)) && !slices.ContainsFunc(read.Kernels, isOpaque) {
+		takes, err = false, nil
+	}
 	for i := 0; err == nil && i < len(read.Kernels); i++ {
 		err = p.declareEntryPoint(p.Module.Kernels[i], read.Kernels[i].Code, takes)
 	}
@@ -113,6 +116,9 @@ func (p *Program) declareEntryPoint(entry spirv.Kernel, code *ir.Kernel, driverT
 	}
 	if len(code.Params) > len(k.Params) && p.Variables == nil {
 		k.Code = &ir.Kernel{Name: code.Name, Attributes: code.Attributes, Opaque: "it uses a variable that the driver keeps for its module"}
+	}
+	if k.Code.Std != "" && p.Device.Info().Version >= "OpenCL 3" { // such a device need not take OpenCL C 2.0
+		k.Code.Std = "CL3.0"
 	}
 	k.Code.Program, k.fromModule = p.ID, driverTakes && k.Captures == nil
 	k.Limits = runtime.Limits{MaxGroup: p.Device.Info().MaxGroup, Required: entry.Required, LocalBytes: traits.OwnBytes(k.Code, ir.Local)}

@@ -10,6 +10,9 @@
 enum { CAPABILITIES = 0x12a9, SUPPORTED_PROPERTIES = 0x129a, REQUIRED_PROPERTIES = 0x12aa, UPDATE_CAPABILITIES = 0x12b0 };
 enum { CAN_PRINT = 1, CAN_ENQUEUE = 2, CAN_OVERLAP = 4, CAN_BE_OUT_OF_ORDER = 8 };
 
+// Revision 1.0.0 has the functions of 0.9.8.
+enum { SECOND_MAJOR = 2U << 22U };
+
 static const struct revisions latest = {REVISION(8), REVISION(5)};
 static const char base_name[] = "cl_khr_command_buffer", updates_name[] = "cl_khr_command_buffer_mutable_dispatch";
 
@@ -49,7 +52,7 @@ struct revisions revisions_of(cl_platform_id platform) {
         found.updates = strcmp(v->name, updates_name) == 0 ? v->version : found.updates;
     }
     bytes_free(&list);
-    return found.base < REVISION(0) || found.base > latest.base || found.updates > latest.updates ? (struct revisions){0} : found;
+    return found.base < REVISION(0) || found.base >= SECOND_MAJOR || found.updates >= SECOND_MAJOR ? (struct revisions){0} : found;
 }
 
 // is_replaced is also true for the extensions that build on the driver's own command buffers.

@@ -8,7 +8,7 @@ programs:
       kernel void back(global const float *t, global float *a, global float *out, int n) {
         int i = get_global_id(0);
         float x = t[n - 1 - i];
-        a[i] = x; out[i] += (ulong)(a + i) / 4096 % 64;
+        a[i] = x; out[i] += (ulong)(a + i) / 4 % 32;
       }
 buffers:
   a: {type: float, count: n, init: random}
