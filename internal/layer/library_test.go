@@ -51,11 +51,14 @@ func TestUnderSanitizers(t *testing.T) {
 	if !*slow {
 		t.Skip("make test-layer runs it")
 	}
+	// fusec is not instrumented, and so cannot load a library that is.
+	compiler := filepath.Join(t.TempDir(), "fusec")
+	lo.Must0(os.WriteFile(compiler, []byte("#!/bin/sh\nOPENCL_LAYERS= exec "+fusec(t)+" \"$@\"\n"), 0o700))
 	for _, sanitizer := range []string{"address,undefined", "thread"} {
 		t.Run(sanitizer, func(t *testing.T) {
 			flags := []string{"-fsanitize=" + sanitizer, "-fno-sanitize-recover=all"}
 			sanitized := []string{
-				"OPENCL_LAYERS=" + library(t, append(flags, "-g", "-O1")...), "FUSEC_COMPILER=" + fusec(t), "FUSEC_FUSE=always",
+				"OPENCL_LAYERS=" + library(t, append(flags, "-g", "-O1")...), "FUSEC_COMPILER=" + compiler, "FUSEC_FUSE=always",
 				// The driver is not instrumented: it leaks, and the sanitizer cannot see how it orders its own threads.
 				"ASAN_OPTIONS=detect_leaks=0", "TSAN_OPTIONS=ignore_noninstrumented_modules=1 halt_on_error=1",
 			}

@@ -40,7 +40,7 @@ static int find_sycl(struct dl_phdr_info *library, size_t size, void *path) {
 static bool spawn(int other_end) {
     const char *sycl = "";
     dl_iterate_phdr(find_sycl, (void *)&sycl);
-    char *const arguments[] = {"sh", "-c", "PATH=$PATH${2:+:${2%/*}/../bin} FUSEC_LAYER=off OPENCL_LAYERS= OCL_ICD_FILENAMES=$1 \"$0\" serve-layer &",
+    char *const arguments[] = {"sh", "-c", "PATH=$PATH${2:+:${2%/*}/../bin} FUSEC_LAYER=off OCL_ICD_FILENAMES=$1 \"$0\" serve-layer &",
                                (char *)settings.compiler, (char *)settings.drivers, (char *)sycl, NULL};
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
