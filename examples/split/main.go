@@ -76,7 +76,7 @@ func (p *part) cut(ctx context.Context, from int, upper bool) *fusec.Executable 
 }
 
 func main() {
-	ctx, names := context.Background(), append(os.Args[1:], "", "")
+	ctx, names := context.Background(), slices.Concat(os.Args[1:], []string{"", ""})
 	const half = height / 2 * width
 	first := make([]float32, 2*half)
 	for i := range first {
