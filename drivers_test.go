@@ -10,6 +10,7 @@ import (
 	"github.com/fusec/fusec/codegen"
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes"
 	"github.com/fusec/fusec/passes/simplify"
 )
 
@@ -148,4 +149,8 @@ func TestSumsKeepTheirOrderOnlyWhereTheProgramStillBuilds(t *testing.T) {
 	k := r.build(`kernel void k(global const float *x, global float *y) { y[get_global_id(0)] = __builtin_roundf(x[get_global_id(0)] + 0.5f); }`).Kernels()[0]
 	r.run(r.record(fusec.Launch(k, fusec.Items(n), r.x, r.y)), fusec.Strict(), fusec.Fuse(fusec.Never))
 	r.expect(r.y, func(i float32) float32 { return i + 1 })
+}
+
+func TestCasesThatADriverHasMiscompiled(t *testing.T) {
+	runForced(t, "testdata/cases/rules/index-across-a-barrier.yaml", true, passes.Choice{Lanes: 2}, "reqd_work_group_size(16, 1, 1)")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -122,6 +123,10 @@ func (g *generator) expression(v *ir.Value) string {
 		return "mem_fence(" + fences(v) + ")"
 	case ir.OpCall, ir.OpAtomic, ir.OpCollective, ir.OpPrint:
 		return g.call(v)
+	}
+	// Intel's CPU runtime, which this flag marks, can lose the stride of an index that is made of a global id before a barrier.
+	if v.Op == ir.OpGlobalID && g.opts.Target.ScalarCalls && v.Int < 3 && g.opts.Local[v.Int] > 1 && g.kernel.Any(traits.IsBarrier) {
+		return fmt.Sprintf("(ulong)(get_global_offset(%d) + get_group_id(%[1]d) * %d + get_local_id(%[1]d))", v.Int, g.opts.Local[v.Int])
 	}
 	return fmt.Sprintf("(ulong)get_%s(%d)", v.Op, v.Int)
 }
