@@ -45,9 +45,11 @@ func (s *workshop) compile(ctx context.Context, w *window, samples [][]byte) (co
 	}
 	d := s.draw(ctx, w, samples, nil)
 	made, err := s.plan(ctx, d, d.findDebt())
-	if err == nil && w.hasAddresses() && made.strays(d) != nil {
-		d = s.draw(ctx, w, samples, made.strays(d))
-		made, err = s.plan(ctx, d, d.findDebt())
+	if err == nil && w.hasAddresses() {
+		if strays := made.strays(d); len(strays) > 0 {
+			d = s.draw(ctx, w, samples, strays)
+			made, err = s.plan(ctx, d, d.findDebt())
+		}
 	}
 	if err == nil && made.debt.owed != nil && !made.sparesAGhost() {
 		made, err = s.plan(ctx, d, made.debt.none())
