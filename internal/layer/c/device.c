@@ -104,10 +104,8 @@ static cl_int CL_API_CALL get_platform_info(cl_platform_id platform, cl_platform
 static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info name, size_t room, void *into, size_t *size) {
     const cl_icd_dispatch *driver = below(device);
     bool versions = name == CL_DEVICE_EXTENSIONS_WITH_VERSION, lists = versions || name == CL_DEVICE_EXTENSIONS;
-    cl_platform_id platform = NULL;
-    if (lists || name == CAPABILITIES || name == SUPPORTED_PROPERTIES || name == REQUIRED_PROPERTIES || name == UPDATE_CAPABILITIES) {
-        driver->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL);
-    }
+    bool of_graphs = lists || name == CAPABILITIES || name == SUPPORTED_PROPERTIES || name == REQUIRED_PROPERTIES || name == UPDATE_CAPABILITIES;
+    cl_platform_id platform = of_graphs ? platform_of(device) : NULL;
     struct revisions r = revisions_of(platform);
     if (!r.base || name == SUPPORTED_PROPERTIES) {
         return driver->clGetDeviceInfo(device, r.base ? CL_DEVICE_QUEUE_ON_HOST_PROPERTIES : name, room, into, size);

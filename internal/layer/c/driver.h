@@ -24,6 +24,12 @@ const cl_icd_dispatch *layer(void);
 // driver_answer gives a value as the clGet...Info functions do.
 cl_int driver_answer(const void *value, size_t size, size_t room, void *into, size_t *size_out);
 
+static inline cl_platform_id platform_of(cl_device_id device) {
+    cl_platform_id platform = NULL;
+    below(device)->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL);
+    return platform;
+}
+
 static inline bool driver_lacks_memory(cl_int status) {
     return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
 }

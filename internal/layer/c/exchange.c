@@ -7,9 +7,8 @@ enum { NAME_BYTES = 1024 };
 
 void put_setting(struct bytes *b, cl_device_id device) {
     const cl_icd_dispatch *driver = below(device);
-    cl_platform_id platform = NULL;
+    cl_platform_id platform = platform_of(device);
     char names[3][NAME_BYTES] = {""};
-    driver->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
     driver->clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, names[0], NULL);
     driver->clGetDeviceInfo(device, CL_DEVICE_NAME, NAME_BYTES - 1, names[1], NULL);
     driver->clGetDeviceInfo(device, CL_DRIVER_VERSION, NAME_BYTES - 1, names[2], NULL);

@@ -139,9 +139,7 @@ static cl_int describe(struct graph *g, cl_uint count, const cl_command_queue *q
     if (!q) {
         return CL_INVALID_COMMAND_QUEUE;
     }
-    cl_platform_id platform = NULL;
-    below(q->device)->clGetDeviceInfo(q->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), (void *)&platform, NULL);
-    *g = (struct graph){.references = 1, .queue = q->handle, .context = q->context, .device = q->device, .revision = revisions_of(platform).base};
+    *g = (struct graph){.references = 1, .queue = q->handle, .context = q->context, .device = q->device, .revision = revisions_of(platform_of(q->device)).base};
     if (!properties_read(properties, (const cl_ulong[]){GRAPH_FLAGS, GRAPH_ASSERTS}, (cl_ulong *const[]){&g->flags, &g->asserts}, &g->properties) ||
         g->flags >= (cl_ulong)2 * FLAG_DEVICE_SIDE_SYNC || g->asserts > ASSERT_NO_MORE_GROUPS) {
         return CL_INVALID_VALUE;

@@ -19,13 +19,11 @@ cl_int place_set(cl_kernel kernel, cl_uint index, struct place p) {
     return (p.usm ? p.usm->set_argument : below(kernel)->clSetKernelArgSVMPointer)(kernel, index, p.address);
 }
 
-static usm_copy_function copier(cl_command_queue queue, const struct usm *usm) { return usm ? usm->copy : below(queue)->clEnqueueSVMMemcpy; }
-
 cl_int place_copy(cl_command_queue queue, struct place to, struct place from, size_t size, cl_uint count, const cl_event *waits, cl_event *event) {
     if (!to.address) {
         return below(queue)->clEnqueueCopyBuffer(queue, from.handle, to.handle, from.at, to.at, size, count, waits, event);
     }
-    return copier(queue, to.usm)(queue, CL_FALSE, (void *)to.address, from.address, size, count, waits, event);
+    return usm_copier(to.usm, queue)(queue, CL_FALSE, (void *)to.address, from.address, size, count, waits, event);
 }
 
 cl_int place_fill(cl_command_queue queue, struct place to, const void *pattern, size_t pattern_size, size_t size, cl_uint count, const cl_event *waits,
@@ -33,12 +31,12 @@ cl_int place_fill(cl_command_queue queue, struct place to, const void *pattern, 
     if (!to.address) {
         return below(queue)->clEnqueueFillBuffer(queue, to.handle, pattern, pattern_size, to.at, size, count, waits, event);
     }
-    return (to.usm ? to.usm->fill : below(queue)->clEnqueueSVMMemFill)(queue, (void *)to.address, pattern, pattern_size, size, count, waits, event);
+    return usm_filler(to.usm, queue)(queue, (void *)to.address, pattern, pattern_size, size, count, waits, event);
 }
 
 cl_int place_read(cl_command_queue queue, void *to, struct place from, size_t size) {
     if (!from.address) {
         return below(queue)->clEnqueueReadBuffer(queue, from.handle, CL_TRUE, from.at, size, to, 0, NULL, NULL);
     }
-    return copier(queue, from.usm)(queue, CL_TRUE, to, from.address, size, 0, NULL, NULL);
+    return usm_copier(from.usm, queue)(queue, CL_TRUE, to, from.address, size, 0, NULL, NULL);
 }

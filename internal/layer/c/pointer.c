@@ -47,6 +47,15 @@ struct memory *pointer_hold(const void *address) {
     return m;
 }
 
+const struct usm *pointer_usm(const void *address) {
+    struct memory *m = pointer_hold(address);
+    const struct usm *usm = m ? m->usm : NULL;
+    if (m) {
+        memory_drop(m);
+    }
+    return usm;
+}
+
 // take_out removes the last allocation that starts from one address up to another, and reports whether there was one.
 static bool take_out(const char *from, const char *to) {
     state_lock();

@@ -14,5 +14,8 @@ void *pointer_add(struct memory described);
 void pointer_forget(const void *address);
 // pointer_hold returns the allocation that an address is in, or just past the end of, or NULL. It keeps that until memory_drop.
 struct memory *pointer_hold(const void *address);
+// pointer_usm returns whose functions are for an address, or NULL for those of shared virtual memory. DPC++ gives a command
+// buffer its own allocations as if they were that.
+const struct usm *pointer_usm(const void *address);
 // pointers_exist reports whether there has ever been an allocation. If so, the host may see what any kernel does.
 bool pointers_exist(void);

@@ -71,16 +71,14 @@ static cl_int check_memory(const struct graph *g, struct place p, size_t size) {
     return context != g->context ? CL_INVALID_CONTEXT : p.at > whole || size > whole - p.at ? CL_INVALID_VALUE : CL_SUCCESS;
 }
 
-static bool overlap(uintptr_t a, uintptr_t b, size_t size) { return a < b + size && b < a + size; }
-
 static cl_int check_copy(const struct request *r, struct node *n, const void *details) {
     (void)details;
     if (n->type == CL_COMMAND_SVM_MEMCPY) {
-        return !n->to.address || !n->from.address ? CL_INVALID_VALUE : overlap((uintptr_t)n->to.address, (uintptr_t)n->from.address, n->size) ? CL_MEM_COPY_OVERLAP : CL_SUCCESS;
+        return !n->to.address || !n->from.address ? CL_INVALID_VALUE : transfer_overlaps((uintptr_t)n->to.address, (uintptr_t)n->from.address, n->size) ? CL_MEM_COPY_OVERLAP : CL_SUCCESS;
     }
     cl_int status = check_memory(r->graph, n->from, n->size);
     status = status ? status : check_memory(r->graph, n->to, n->size);
-    return status ? status : n->to.handle == n->from.handle && overlap(n->to.at, n->from.at, n->size) ? CL_MEM_COPY_OVERLAP : CL_SUCCESS;
+    return status ? status : n->to.handle == n->from.handle && transfer_overlaps(n->to.at, n->from.at, n->size) ? CL_MEM_COPY_OVERLAP : CL_SUCCESS;
 }
 
 struct pattern {

@@ -1,19 +1,10 @@
 // Running a graph.
 #include "graph.h"
+#include "pointer.h"
 #include "queue.h"
 #include "transfer.h"
 
 enum { COMMAND_GRAPH = 0x12a8 };
-
-// usm_of returns whose functions are for an address: DPC++ records its own allocations as shared virtual memory.
-static const struct usm *usm_of(struct place p) {
-    struct memory *m = place_hold(&p);
-    const struct usm *usm = m ? m->usm : NULL;
-    if (m) {
-        memory_drop(m);
-    }
-    return usm;
-}
 
 static cl_int enqueue_launch(const struct node *n, cl_command_queue queue, WAITS) {
     const struct range *r = &n->launch.range;
@@ -33,10 +24,12 @@ static cl_int enqueue_node(const struct node *n, cl_command_queue queue, WAITS) 
         return own->clEnqueueCopyBuffer(queue, from, to, n->from.at, n->to.at, n->size, count, events, event);
     case CL_COMMAND_FILL_BUFFER:
         return own->clEnqueueFillBuffer(queue, to, n->pattern.data, n->pattern.size, n->to.at, n->size, count, events, event);
-    case CL_COMMAND_SVM_MEMCPY:
-        return transfer_copy(usm_of(usm_of(n->to) ? n->to : n->from), queue, CL_FALSE, (void *)n->to.address, n->from.address, n->size, count, events, event);
+    case CL_COMMAND_SVM_MEMCPY: {
+        const struct usm *usm = pointer_usm(n->to.address);
+        return transfer_copy(usm ? usm : pointer_usm(n->from.address), queue, CL_FALSE, (void *)n->to.address, n->from.address, n->size, count, events, event);
+    }
     case CL_COMMAND_SVM_MEMFILL:
-        return transfer_fill(usm_of(n->to), queue, (void *)n->to.address, n->pattern.data, n->pattern.size, n->size, count, events, event);
+        return transfer_fill(pointer_usm(n->to.address), queue, (void *)n->to.address, n->pattern.data, n->pattern.size, n->size, count, events, event);
     case CL_COMMAND_COPY_BUFFER_RECT:
         return own->clEnqueueCopyBufferRect(queue, from, to, n->from_origin, n->to_origin, n->region, n->pitches[0], n->pitches[1], n->pitches[2],
                                             n->pitches[3], count, events, event);

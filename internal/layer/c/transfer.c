@@ -29,7 +29,7 @@ static enum tally describe_copy(const struct offer *o, const struct queue *q, st
         return TALLY_UNUSUAL;
     }
     size_t a = to.memory->origin + to.at, b = from.memory->origin + from.at;
-    return to.memory->root == from.memory->root && (to.memory != from.memory || (a < b + size && b < a + size)) ? TALLY_UNUSUAL : TALLY_NONE;
+    return to.memory->root == from.memory->root && (to.memory != from.memory || transfer_overlaps(a, b, size)) ? TALLY_UNUSUAL : TALLY_NONE;
 }
 
 bool transfer_takes_pattern(const void *pattern, size_t pattern_size, size_t at, size_t size) {
@@ -78,7 +78,7 @@ cl_int transfer_copy(const struct usm *usm, cl_command_queue queue, cl_bool bloc
     }
     struct waits w;
     cl_int status = hold_pass(&o, &w, (const struct use[]){{t.from, false}, {t.to, true}}, 2);
-    status = status ? status : (usm ? usm->copy : below(queue)->clEnqueueSVMMemcpy)(queue, block, to, from, size, count, w.events, event);
+    status = status ? status : usm_copier(usm, queue)(queue, block, to, from, size, count, w.events, event);
     waits_free(&w);
     return is_command ? pass_count(status, o.why) : status;
 }
@@ -109,7 +109,7 @@ cl_int transfer_fill(const struct usm *usm, cl_command_queue queue, void *to, co
     }
     struct waits w;
     cl_int status = hold_pass(&o, &w, &(struct use){t.to, true}, 1);
-    status = status ? status : (usm ? usm->fill : below(queue)->clEnqueueSVMMemFill)(queue, to, pattern, pattern_size, size, count, w.events, event);
+    status = status ? status : usm_filler(usm, queue)(queue, to, pattern, pattern_size, size, count, w.events, event);
     waits_free(&w);
     return pass_count(status, o.why);
 }

@@ -1,6 +1,7 @@
 // Mutable dispatch: changing a graph's launches, and asking about them.
 #include "graph.h"
 #include "lock.h"
+#include "pointer.h"
 #include "usm.h"
 
 enum {
@@ -52,12 +53,7 @@ static cl_int check(const struct graph *g, const struct config *c) {
 }
 
 static cl_int set_pointer(cl_kernel kernel, const struct item *item) {
-    struct memory *m = place_hold(&(struct place){.address = item->value});
-    bool unified = m && m->usm;
-    if (m) {
-        memory_drop(m);
-    }
-    return (unified ? usm_set_argument : layer()->clSetKernelArgSVMPointer)(kernel, item->which, item->value);
+    return (pointer_usm(item->value) ? usm_set_argument : layer()->clSetKernelArgSVMPointer)(kernel, item->which, item->value);
 }
 
 static cl_int apply(struct launch *l, const struct config *c) {
