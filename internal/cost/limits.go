@@ -5,6 +5,9 @@ import "github.com/fusec/fusec/ir"
 // What no device states of itself, but passes must keep to. Sizes of hardware are from its makers' manuals. The rest
 // were chosen by timing bench/workloads, on an H100 and with PoCL.
 
+// BufferAlign is the bytes of alignment that OpenCL guarantees: those of its largest type. Bytes that move to scratch memory keep it.
+const BufferAlign = 128
+
 // How a GPU likes its work.
 const (
 	// Warp is the work-items that run in step, and WidestAccess the bytes that one of their loads or stores can move.

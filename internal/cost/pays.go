@@ -14,6 +14,17 @@ const RecomputeMargin = 1.03
 // would all but never end.
 const Slowest = 8
 
+// RecomputePays reports whether launches that have taken in others are worth it, given their nanoseconds and those of all apart.
+func RecomputePays(time, apart float64, always bool) bool {
+	return time*RecomputeMargin < apart || always && time < Slowest*apart
+}
+
+// ShrinkPays reports whether a buffer of some bytes is worth new code, if only some of them would then be needed.
+func ShrinkPays(bytes, needed int64) bool {
+	const leastSaved = 1 << 16
+	return bytes-needed >= max(bytes/4, leastSaved)
+}
+
 // SiblingsPay reports whether two launches that share no bytes are worth merging, for the nanoseconds that this saves.
 func SiblingsPay(saved, first, second float64) bool { return saved >= 0.05*min(first, second) }
 

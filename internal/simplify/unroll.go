@@ -18,9 +18,14 @@ const (
 	growthLimit      = 6000 // operations in a kernel, past which nothing more is unrolled
 )
 
+// loopsOverArray reports whether a value is a loop whose own body uses a private array.
+func loopsOverArray(v *ir.Value) bool {
+	return v.Op == ir.OpLoop && slices.ContainsFunc(v.Body, func(x *ir.Value) bool { return x.Op.IsAccess() && x.Space() == ir.Private })
+}
+
 func (f *folder) trips(v *ir.Value) (int64, bool) {
 	limit := int64(tripLimit)
-	if slices.ContainsFunc(v.Body, func(x *ir.Value) bool { return x.Op.IsAccess() && x.Space() == ir.Private }) {
+	if loopsOverArray(v) {
 		limit = privateTripLimit
 	}
 	return f.analysis.Trips(v, limit)
@@ -42,10 +47,7 @@ func (f *folder) grown(loop *ir.Value) int {
 
 // crowdsOut reports whether unrolling a loop would leave no room for inner ones, which keep a private array in memory.
 func (f *folder) crowdsOut(loop *ir.Value) bool {
-	hasArray := func(v *ir.Value) bool {
-		return v.Op == ir.OpLoop && slices.ContainsFunc(v.Body, func(x *ir.Value) bool { return x.Op.IsAccess() && x.Space() == ir.Private })
-	}
-	return (&ir.Kernel{Body: loop.Body}).Any(hasArray) && f.grown(loop) > f.room
+	return (&ir.Kernel{Body: loop.Body}).Any(loopsOverArray) && f.grown(loop) > f.room
 }
 
 func (f *folder) loop(v *ir.Value) *ir.Value {

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
@@ -24,10 +25,7 @@ type side struct {
 	shift  int64
 }
 
-// twinAlign is the alignment that a span keeps in its twin.
-const twinAlign = 128
-
-func twinSize(p span) int64 { return p.size() + p.bytes.Lo%twinAlign }
+func twinSize(p span) int64 { return p.size() + p.bytes.Lo%cost.BufferAlign }
 
 // Assign gives each committed launch its sides, and reports whether there were any. The graph's edges must then
 // be made anew.
@@ -128,7 +126,7 @@ func homeOf(n *ir.Node, p span) side {
 func (s *Set) newTwin(p span, home side) *side {
 	b := s.AddScratch(s.graph, p.buffer, twinSize(p))
 	m := &ir.Memory{Name: b.Name, Space: ir.Global, Size: b.Size, Align: home.memory.Align}
-	return &side{b, m, p.bytes.Lo - p.bytes.Lo%twinAlign}
+	return &side{b, m, p.bytes.Lo - p.bytes.Lo%cost.BufferAlign}
 }
 
 func (d side) arg() ir.Arg { return ir.Arg{Kind: ir.PointerArg, Buffer: d.buffer} }

@@ -88,14 +88,7 @@ func dropUnread(g *ir.Graph) (dropped bool) {
 
 // relocateAll moves the internal buffers that can be, and reports whether there were any.
 func relocateAll(g *ir.Graph, ctx *pass.Context, report bool) (moved bool) {
-	users := map[*ir.Buffer][]*ir.Node{}
-	for _, n := range g.Nodes {
-		for _, a := range n.Args {
-			if list := users[a.Buffer]; a.Buffer != nil && a.Buffer.Internal && (list == nil || list[len(list)-1] != n) {
-				users[a.Buffer] = append(list, n)
-			}
-		}
-	}
+	users := internalUsers(g)
 	for _, b := range g.Buffers {
 		// An earlier move may have left a node with no use for this buffer.
 		nodes := slices.DeleteFunc(users[b], func(n *ir.Node) bool {
@@ -112,6 +105,19 @@ func relocateAll(g *ir.Graph, ctx *pass.Context, report bool) (moved bool) {
 		}
 	}
 	return moved
+}
+
+// internalUsers returns the nodes that are given each internal buffer, in order.
+func internalUsers(g *ir.Graph) map[*ir.Buffer][]*ir.Node {
+	users := map[*ir.Buffer][]*ir.Node{}
+	for _, n := range g.Nodes {
+		for _, a := range n.Args {
+			if list := users[a.Buffer]; a.Buffer != nil && a.Buffer.Internal && (list == nil || list[len(list)-1] != n) {
+				users[a.Buffer] = append(list, n)
+			}
+		}
+	}
+	return users
 }
 
 // relocate moves a buffer out of device memory in all the nodes that use it, or in none; it then says why,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/twin"
@@ -15,13 +16,8 @@ import (
 	"github.com/fusec/fusec/ir/access"
 )
 
-const (
-	// partAlign keeps each access as aligned as it was.
-	partAlign = 128
-	// mostParts bounds the parts of a buffer, and leastSaved is the fewest bytes that are worth new code.
-	mostParts  = 64
-	leastSaved = 1 << 16
-)
+// mostParts bounds the parts of a buffer.
+const mostParts = 64
 
 // A part is bytes of an internal buffer that no access straddles.
 type part struct {
@@ -34,20 +30,14 @@ type part struct {
 // Shrink gives up an internal buffer that must keep some memory, such as an arena, if a quarter of it or more is never read.
 // The parts that are become scratch memory, which they share with others; so each must be written whole before it is read.
 func Shrink(g *ir.Graph, ctx *pass.Context) error {
-	users := map[*ir.Buffer][]*ir.Node{}
-	for _, n := range g.Nodes {
-		for _, a := range lo.UniqBy(n.Args, func(a ir.Arg) *ir.Buffer { return a.Buffer }) {
-			users[a.Buffer] = append(users[a.Buffer], n)
-		}
-	}
-	unordered := pass.OutOfTurn(g)
+	users, unordered := internalUsers(g), pass.OutOfTurn(g)
 	for _, b := range slices.Clone(g.Buffers) {
-		if !b.Internal || b.Temporary || b.Exposed || b.Parent != nil || b.Size < leastSaved || unordered[b] {
+		if !b.Internal || b.Temporary || b.Exposed || b.Parent != nil || !cost.ShrinkPays(b.Size, 0) || unordered[b] {
 			continue
 		}
 		parts := partsOf(b, users[b], ctx)
 		needed := lo.SumBy(parts, func(p *part) int64 { return lo.Ternary(p.read, p.bytes.Hi+1-p.bytes.Lo, 0) })
-		if parts != nil && b.Size-needed >= max(b.Size/4, leastSaved) && needed <= ctx.ScratchLimit-scratchBytes(g) {
+		if parts != nil && cost.ShrinkPays(b.Size, needed) && needed <= ctx.ScratchLimit-scratchBytes(g) {
 			split(g, b, users[b], parts, ctx)
 		}
 	}
@@ -118,9 +108,9 @@ func writtenFirst(p *part, b *ir.Buffer, users []*ir.Node, parts []*part, ctx *p
 func split(g *ir.Graph, b *ir.Buffer, users []*ir.Node, parts []*part, ctx *pass.Context) {
 	for _, p := range parts {
 		if p.read {
-			start := p.bytes.Lo / partAlign * partAlign
+			start := p.bytes.Lo / cost.BufferAlign * cost.BufferAlign
 			p.buffer = &ir.Buffer{Name: fmt.Sprintf("%s[%d:%d]", b.Name, start, p.bytes.Hi+1), Size: p.bytes.Hi + 1 - start, Internal: true, Temporary: true}
-			p.memory = &ir.Memory{Name: p.buffer.Name, Space: ir.Global, Size: p.buffer.Size, Align: partAlign}
+			p.memory = &ir.Memory{Name: p.buffer.Name, Space: ir.Global, Size: p.buffer.Size, Align: cost.BufferAlign}
 			g.Buffers = append(g.Buffers, p.buffer)
 		}
 	}

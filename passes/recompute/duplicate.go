@@ -105,7 +105,7 @@ func (l *list) copies(place int, readers []int) map[int]*ir.Node {
 	for _, reader := range readers {
 		apart, time = apart+l.Estimate(l.nodes[reader]), time+l.Estimate(copies[reader])
 	}
-	if time*cost.RecomputeMargin >= apart && (!l.Always || time >= cost.Slowest*apart) {
+	if !cost.RecomputePays(time, apart, l.Always) {
 		return nil
 	}
 	return copies

@@ -92,13 +92,7 @@ func (t *trial) after(place int) *ir.Node {
 			return nil
 		}
 		in := &inliner{Context: t.Context, producer: producerOf(consumer, t.Context), renamed: renamed}
-		k := in.append(from, consumer.Kernel, load, readings)
-		k.Params, k.Std = both.Params, max(k.Std, consumer.Kernel.Std)
-		if pass.HasMath(consumer) {
-			k.Math = consumer.Kernel.Math
-		}
-		k.Attributes = t.SubGroupsOf(from.Kernel).With(t.SubGroupsOf(consumer.Kernel)).Attributes
-		return abi.Trimmed(k)
+		return t.declared(in.append(from, consumer.Kernel, load, readings), both.Params, from, consumer)
 	})
 	if k == nil {
 		return nil
@@ -106,7 +100,7 @@ func (t *trial) after(place int) *ir.Node {
 	n := &ir.Node{Kernel: &ir.Kernel{Params: both.Params}, Range: from.Range, Args: both.Args}
 	abi.Become(n, k)
 	apart, time := t.Estimate(from)+t.Estimate(consumer), t.Estimate(n)
-	if t.fits(n) != nil || time*cost.RecomputeMargin >= apart && (!t.Always || time >= cost.Slowest*apart) {
+	if t.fits(n) != nil || !cost.RecomputePays(time, apart, t.Always) {
 		return nil
 	}
 	return n

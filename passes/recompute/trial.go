@@ -174,12 +174,7 @@ func (t *trial) inlined(place int) (*ir.Node, *remark.Reason) {
 		if k == nil || in.stuck != nil || !in.replaced {
 			return answer{stuck: in.stuck, large: k == nil}
 		}
-		k.Params, k.Std = n.Kernel.Params, max(k.Std, from.Kernel.Std)
-		if pass.HasMath(from) {
-			k.Math = from.Kernel.Math
-		}
-		k.Attributes = t.SubGroupsOf(t.node.Kernel).With(t.SubGroupsOf(from.Kernel)).Attributes
-		return answer{kernel: abi.Trimmed(k)}
+		return answer{kernel: t.declared(k, both.Params, t.node, from)}
 	})
 	switch {
 	case got.stuck != nil:
@@ -191,6 +186,16 @@ func (t *trial) inlined(place int) (*ir.Node, *remark.Reason) {
 	}
 	abi.Become(n, got.kernel)
 	return n, nil
+}
+
+// declared completes a host's kernel that has taken in a guest's code: it gets the parameters of both, and what either needs of the driver.
+func (t *trial) declared(k *ir.Kernel, params []ir.Param, host, guest *ir.Node) *ir.Kernel {
+	k.Params, k.Std = params, max(k.Std, guest.Kernel.Std)
+	if pass.HasMath(guest) {
+		k.Math = guest.Kernel.Math
+	}
+	k.Attributes = t.SubGroupsOf(host.Kernel).With(t.SubGroupsOf(guest.Kernel)).Attributes
+	return abi.Trimmed(k)
 }
 
 // rest returns the producer at a place without the stores that nothing needs any more.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/attribute"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
@@ -18,10 +19,9 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
-// bufferAlign is the alignment that OpenCL guarantees: that of its largest type.
-const bufferAlign = 128
-
-func alignment(b *ir.Buffer) int64 { return (b.Start | bufferAlign) & -(b.Start | bufferAlign) }
+func alignment(b *ir.Buffer) int64 {
+	return (b.Start | cost.BufferAlign) & -(b.Start | cost.BufferAlign)
+}
 
 type specializer struct {
 	*pass.Context
@@ -246,7 +246,7 @@ func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
 
 func slotMemory(p ir.Param, a ir.Arg) *ir.Memory {
 	size := int64(len(a.Bytes))
-	return &ir.Memory{Name: p.Name, Space: ir.Constant, Size: size, Align: min(size&-size, bufferAlign)}
+	return &ir.Memory{Name: p.Name, Space: ir.Constant, Size: size, Align: min(size&-size, cost.BufferAlign)}
 }
 
 // structure has a struct passed by value read from a table, or from a private copy if the kernel may change it.
