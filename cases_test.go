@@ -164,12 +164,7 @@ func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
 		opts = nil
 	}
 	d := devicetest.Open(t)
-	file, err := graphfile.Load(t.Context(), d, path, graphfile.Options{Set: want.set})
-	if _, refused := errors.AsType[*fusec.BuildError](err); refused && *skipRefused {
-		t.Skip("the driver refuses the case's own source: ", err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
+	file := loadCase(t, d, path, want.set)
 	fused := get(file.Graph.Finalize(t.Context(), append(opts, fusec.Fuse(fusec.Always))...))(t)
 	report := fused.Report()
 	report.Remarks = append(report.Remarks, compareRuns(t, d, file, fused, opts...)...)
@@ -180,6 +175,14 @@ func runCase(t *testing.T, path string, set map[string]string) fusec.Report {
 		}
 	}
 	return report
+}
+
+func loadCase(t *testing.T, d *fusec.Device, path string, set map[string]string) *graphfile.File {
+	file, err := graphfile.Load(t.Context(), d, path, graphfile.Options{Set: set})
+	if _, refused := errors.AsType[*fusec.BuildError](err); refused && *skipRefused {
+		t.Skip("the driver refuses the case's own source: ", err)
+	}
+	return get(file, err)(t)
 }
 
 // get returns a function that gives v, or fails the test.

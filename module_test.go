@@ -27,9 +27,9 @@ func TestCasesAsSPIRV(t *testing.T) {
 	unfinished := 0
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			unfinished++
 			d := devicetest.Open(t)
-			source := get(graphfile.Load(t.Context(), d, path, graphfile.Options{Set: readExpectation(t, path).set}))(t)
+			source := loadCase(t, d, path, readExpectation(t, path).set)
+			unfinished++
 			file := get(graphfile.Load(t.Context(), d, asSPIRV(t, source), graphfile.Options{}))(t)
 			for _, n := range file.Graph.IR().Nodes {
 				if n.Kernel != nil && n.Kernel.Opaque != "" && !d.Info().SPIRV {

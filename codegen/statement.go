@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -46,10 +48,13 @@ func (g *generator) block(b *block) {
 		switch st := b.statements[i]; {
 		case st.again != nil:
 			g.advance(st.again)
+			if g.opts.Target.CutsLoops {
+				g.line("again = true;")
+			}
 		case st.value != nil:
 			g.statement(st)
 		case st.continues():
-			g.line("if (%s) break;", g.test(negation(st.body.condition)))
+			g.line("if (%s) %s;", g.test(negation(st.body.condition)), lo.Ternary(g.opts.Target.CutsLoops, "continue", "break"))
 			g.block(st.body)
 		default:
 			g.line("if (%s) {", g.test(st.body.condition))
@@ -96,7 +101,14 @@ func (g *generator) loop(loop *ir.Value, body *block) {
 	case loop.Int > 0:
 		g.line("#pragma unroll %d", loop.Int)
 	}
-	g.line("for (;;) {")
+	if g.opts.Target.CutsLoops {
+		// llvmpipe, which this flag marks, goes on computing a loop's values for the work-items that have left it, with
+		// loads that give 0. Only what is carried around the loop keeps its value, so the loop ends at its top.
+		g.line("for (bool again = true; again;) {")
+		g.line("  again = false;")
+	} else {
+		g.line("for (;;) {")
+	}
 	g.depth++
 	for _, v := range loop.Body {
 		if v.Op == ir.OpPhi || g.schedule.inlined[v] {
