@@ -2,6 +2,7 @@ package fusec
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 
@@ -76,9 +77,22 @@ func (l *bundleLoader) load(ctx context.Context, b *bundle.Bundle) (*Executable,
 		}
 		l.programs = append(l.programs, program)
 	}
+	g, err := l.record(b.Launches)
+	if err != nil {
+		return nil, err
+	}
+	x, err := g.Finalize(ctx, Fuse(Never))
+	if err != nil {
+		return nil, err
+	}
+	x.engine.State().ReportAs(b.Report)
+	return x, nil
+}
+
+func (l *bundleLoader) record(launches []bundle.Launch) (*Graph, error) {
 	g := l.device.NewGraph()
 	var before []*Node
-	for i, launch := range b.Launches {
+	for i, launch := range launches {
 		c := l.command(launch)
 		c.op.Node.Alone, c.op.What, c.op.Where = true, launch.Label, fmt.Sprint("launch ", i)
 		n, err := g.Add(c, before...)
@@ -87,12 +101,19 @@ func (l *bundleLoader) load(ctx context.Context, b *bundle.Bundle) (*Executable,
 		}
 		before = []*Node{n}
 	}
-	x, err := g.Finalize(ctx, Fuse(Never))
-	if err != nil {
-		return nil, err
+	return g, nil
+}
+
+// control returns the command of a loop or a branch.
+func (l *bundleLoader) control(launch bundle.Launch, condition Ptr[byte]) Command {
+	body, err := l.record(launch.Body)
+	otherwise, other := l.record(launch.Else)
+	c := lo.Ternary(launch.Kind == "if", If(condition, body, otherwise), While(condition, int(launch.Limit), body))
+	c.op.Err = cmp.Or(err, other, c.op.Err)
+	if c.op.Err == nil {
+		c.op.Node.Args[0].Size, c.op.Node.Control.Guarded = launch.Size, launch.Guarded
 	}
-	x.engine.State().ReportAs(b.Report)
-	return x, nil
+	return c
 }
 
 func (l *bundleLoader) allocate(ctx context.Context, m bundle.Buffer) error {
@@ -115,6 +136,8 @@ func (l *bundleLoader) allocate(ctx context.Context, m bundle.Buffer) error {
 func (l *bundleLoader) command(launch bundle.Launch) Command {
 	pointer := func(i int) Ptr[byte] { return l.memory[launch.Args[i].Buffer].Add(int(launch.Args[i].Offset)) }
 	switch launch.Kind {
+	case "while", "if":
+		return l.control(launch, pointer(0))
 	case "copy":
 		return Copy(pointer(0), pointer(1), int(launch.Size))
 	case "fill":

@@ -33,11 +33,14 @@ const (
 	SubgraphKind Kind = "sub-graph"
 	AllocKind    Kind = Kind(record.AllocKind)
 	FreeKind     Kind = Kind(record.FreeKind)
+	WhileKind    Kind = "while"
+	IfKind       Kind = "if"
 )
 
 var nodeKinds = map[Kind]ir.Kind{
 	KernelKind: ir.KernelNode, CopyKind: ir.CopyNode, FillKind: ir.FillNode, BarrierKind: ir.BarrierNode, FenceKind: ir.FenceNode,
 	EmptyKind: ir.EmptyNode, HostKind: ir.HostNode, SubgraphKind: ir.EmptyNode, AllocKind: ir.EmptyNode, FreeKind: ir.EmptyNode,
+	WhileKind: ir.WhileNode, IfKind: ir.IfNode,
 }
 
 // newCommand notes where in the program the caller's caller is.

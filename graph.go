@@ -1,7 +1,6 @@
 package fusec
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -216,11 +215,7 @@ func (g *Graph) items() []record.Item {
 // neighbours. Ranges that the graph marks as internal are not carried over.
 func Subgraph(g *Graph) Command {
 	c := newCommand(SubgraphKind)
-	if g == nil {
-		c.op.Err = errors.New("the graph is nil")
-		return c
-	}
-	c.op.Err = g.device.exec.Locked(func() error { c.op.Inner = g.items(); return nil })
+	c.op.Err = snapshot(&c.op.Inner, g)
 	return c
 }
 

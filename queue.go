@@ -120,6 +120,12 @@ func (q *Queue) Enqueue(c Command, after ...Event) (e Event, err error) {
 
 // Submit runs an executable after the given events, and after its own earlier runs. It does not wait.
 func (q *Queue) Submit(x *Executable, after ...Event) (e Event, err error) {
+	return q.SubmitContext(context.Background(), x, after...)
+}
+
+// SubmitContext is Submit for a run that may be stopped. Once ctx ends, each [While] of the run stops after a whole number of
+// trips, and fails with the cause. Host tasks get a context that ends with it.
+func (q *Queue) SubmitContext(ctx context.Context, x *Executable, after ...Event) (e Event, err error) {
 	err = q.exec.Locked(func() error {
 		switch {
 		case x == nil || x.graph == nil || x.graph.device != q.device:
@@ -136,7 +142,7 @@ func (q *Queue) Submit(x *Executable, after ...Event) (e Event, err error) {
 			}
 			events = append(events, e.exec)
 		}
-		e.exec, err = x.engine.Run(q.exec, events)
+		e.exec, err = x.engine.Run(ctx, q.exec, events)
 		return err
 	})
 	return e, err

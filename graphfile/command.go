@@ -15,7 +15,7 @@ import (
 )
 
 // kinds holds the keys that say what a command is.
-var kinds = []string{"kernel", "fill", "copy", "repeat", "kind"}
+var kinds = []string{"kernel", "fill", "copy", "repeat", "kind", "while", "if"}
 
 // classify returns the kind of a command, and its keys.
 func (l *loader) classify(n *yaml.Node) (string, mapping) {
@@ -60,8 +60,13 @@ func (l *loader) walk(commands []*yaml.Node, total *int, visit func(kind string,
 		kind, m := l.classify(n)
 		if kind == "repeat" {
 			l.repeat(m, total, visit)
-		} else if l.tally(n, total); visit != nil {
+			continue
+		}
+		l.tally(n, total)
+		if visit != nil {
 			visit(kind, m)
+		} else if kind == "while" || kind == "if" {
+			l.countBodies(m, total)
 		}
 	}
 }
@@ -79,11 +84,7 @@ func (l *loader) fit(at *yaml.Node, commands int) {
 }
 
 func (l *loader) repeat(m mapping, total *int, visit func(string, mapping)) {
-	l.repeats++
-	if l.repeats > maxNesting {
-		l.fail(m.at, "repeats nest more than %d deep", maxNesting)
-	}
-	defer func() { l.repeats-- }()
+	defer l.nest(m.at)()
 	turns, body := l.count(m.values["repeat"], "repeat"), l.list(l.need(m, "commands", "a repeat"), "commands")
 	l.fit(m.at, *total+turns)
 	counter := ""
@@ -108,7 +109,7 @@ func (l *loader) repeat(m mapping, total *int, visit func(string, mapping)) {
 	}
 }
 
-func (l *loader) record(commands []*yaml.Node, queue string) {
+func (l *loader) record(g *fusec.Graph, commands []*yaml.Node, queue string) {
 	var opts []fusec.QueueOption
 	if queue != "in-order" {
 		opts = append(opts, fusec.OutOfOrder())
@@ -116,12 +117,12 @@ func (l *loader) record(commands []*yaml.Node, queue string) {
 	q, err := l.device.NewQueue(opts...)
 	l.must(nil, err)
 	defer q.Close()
-	l.must(nil, q.BeginRecording(l.Graph))
+	l.must(nil, q.BeginRecording(g))
 	events := map[string]fusec.Event{}
 	l.walk(commands, new(int), func(kind string, m mapping) {
 		if queue == "explicit" { // a new recording forgets the queue's barriers, and what they would wait for
 			q.EndRecording()
-			l.must(nil, q.BeginRecording(l.Graph))
+			l.must(nil, q.BeginRecording(g))
 		}
 		var after []fusec.Event
 		for _, id := range oneOrMore(m.values["after"]) {
@@ -131,7 +132,7 @@ func (l *loader) record(commands []*yaml.Node, queue string) {
 			}
 			after = append(after, e)
 		}
-		e, err := q.Enqueue(l.command(kind, m).At(fmt.Sprintf("%s:%d", l.path, m.at.Line)), after...)
+		e, err := q.Enqueue(l.command(kind, m, queue).At(fmt.Sprintf("%s:%d", l.path, m.at.Line)), after...)
 		l.must(nil, err)
 		if m.values["id"] != nil {
 			events[l.text(m.values["id"], "id")] = e
@@ -139,7 +140,7 @@ func (l *loader) record(commands []*yaml.Node, queue string) {
 	})
 }
 
-func (l *loader) command(kind string, m mapping) fusec.Command {
+func (l *loader) command(kind string, m mapping, queue string) fusec.Command {
 	switch kind {
 	case "barrier":
 		return fusec.Barrier()
@@ -149,6 +150,8 @@ func (l *loader) command(kind string, m mapping) fusec.Command {
 		return fusec.Empty()
 	case "kernel":
 		return l.launch(m)
+	case "while", "if":
+		return l.control(kind, m, queue)
 	}
 	b, at := l.pointer(m.values[kind])
 	element, typed := b.element, m.values["type"] != nil

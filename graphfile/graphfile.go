@@ -48,7 +48,7 @@ type loader struct {
 	warned    map[*yaml.Node]bool
 	variables map[string][]variable
 	mappings  map[*yaml.Node]mapping
-	repeats   int // how many the current command is in
+	depth     int // how many repeats, loops and branches the current command is in
 }
 
 // Load records the graph of a file. Its buffers are zero until [File.Initialize] is called.
@@ -86,7 +86,7 @@ func Load(ctx context.Context, d *fusec.Device, path string, opts Options) (_ *F
 	}
 	l.Graph = d.NewGraph()
 	l.allocate(top.values["buffers"], opts.Inputs)
-	l.record(commands, queues[l.choice(top.values["queue"], "queue", queues...)])
+	l.record(l.Graph, commands, queues[l.choice(top.values["queue"], "queue", queues...)])
 	return &l.File, nil
 }
 

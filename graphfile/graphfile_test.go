@@ -195,6 +195,10 @@ func TestFaultsHaveTheirLine(t *testing.T) {
 	const command = "{kernel: add, global: n, args: [x, y]}"
 	for _, c := range [][3]string{
 		{graph, "", "the file is empty"},
+		{command, "{while: x, commands: []}", `a while needs the key "limit"`},
+		{command, "{if: x, type: float}", "the condition of this if must be an integer"},
+		{command, "{while: x + 4, limit: 1, commands: []}", "its condition: 4 bytes from byte 16 on do not fit"},
+		{command, "{if: x, else: [{repeat: 2e6, commands: [barrier]}]}", "there are more than 1000000 commands"},
 		{graph, "[1]", ":1: a graph file must be a mapping"},
 		{graph, "a: &a [*a]", "holds it"},
 		{"version: 1", "version: 2", ":1: the file has version 2"},

@@ -19,6 +19,8 @@ var keys = map[string][]string{
 	"fill":     {"fill", "value", "count", "type", "id", "after"},
 	"copy":     {"copy", "to", "count", "type", "id", "after"},
 	"repeat":   {"repeat", "as", "commands"},
+	"while":    {"while", "limit", "type", "commands", "id", "after"},
+	"if":       {"if", "type", "commands", "else", "id", "after"},
 	"kind":     {"kind", "id", "after"},
 	"argument": {"local", "load", "bytes"},
 }

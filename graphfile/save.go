@@ -80,7 +80,7 @@ func (s *saver) savable() error {
 		switch {
 		case n.Kind == ir.HostNode:
 			return s.cannotHold("what the host does: %s", n.Label)
-		case n.Kind.External():
+		case n.Kind.External() && !n.Kind.Controls():
 			return s.cannotHold("an event from outside the graph: %s", n.Label)
 		case s.Kernels[n] != nil:
 			if i := slices.IndexFunc(s.Kernels[n].Params(), isHandle); i >= 0 {

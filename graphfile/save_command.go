@@ -16,32 +16,85 @@ import (
 	"github.com/fusec/fusec/codegen"
 	"github.com/fusec/fusec/frontend"
 	"github.com/fusec/fusec/internal/expr"
+	"github.com/fusec/fusec/internal/nesting"
 	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/ir"
 )
 
-// commands returns the kind of queue, and its commands. Edges are spelled out unless the list gives them.
-func (s *saver) commands() (queue string, list []*yaml.Node, _ error) {
-	inOrder, ids := true, map[*ir.Node]string{}
-	for i, n := range s.IR.Nodes {
-		inOrder, ids[n] = inOrder && (i == 0 || slices.Contains(n.After, s.IR.Nodes[i-1])), fmt.Sprint("c", i)
+// commands returns the kind of queue, and its commands. Edges are spelled out unless the lists give them.
+func (s *saver) commands() (queue string, list []*yaml.Node, err error) {
+	within, err := nesting.Find(s.IR)
+	if err != nil {
+		return "", nil, err
 	}
-	for _, n := range s.IR.Nodes {
-		c, err := s.command(n)
-		if err != nil {
-			return "", nil, err
+	o := outline{saver: s, within: within, bodies: lo.GroupBy(s.IR.Nodes, func(n *ir.Node) *ir.Node { return within[n] }), ids: map[*ir.Node]string{}}
+	o.inOrder = true
+	for _, body := range o.bodies {
+		for i, n := range body[min(1, len(body)):] {
+			o.inOrder = o.inOrder && (ends(n) || slices.Contains(o.after(n), body[i]))
 		}
-		if !inOrder {
-			put(c, "id", ids[n])
-			if len(n.After) > 0 {
-				put(c, "after", lo.Map(lo.Uniq(n.After), func(m *ir.Node, _ int) *yaml.Node { return node(ids[m]) }))
+	}
+	list, err = o.list(nil)
+	return lo.Ternary(o.inOrder, "in-order", "explicit"), list, err
+}
+
+// An outline is a graph's nodes, in the lists that a file has: its own, and the bodies of its loops and branches.
+type outline struct {
+	*saver
+	within  nesting.Tree
+	bodies  map[*ir.Node][]*ir.Node // by their starts
+	ids     map[*ir.Node]string
+	inOrder bool
+}
+
+func ends(n *ir.Node) bool { return n.Kind == ir.ElseNode || n.Kind == ir.EndNode }
+
+// after returns the commands of its own list that a node waits for.
+func (o outline) after(n *ir.Node) []*ir.Node {
+	commands := lo.Map(n.After, func(m *ir.Node, _ int) *ir.Node { return lo.Ternary(ends(m), o.within.Opener(o.within[m]), m) })
+	return lo.Uniq(lo.Filter(commands, func(m *ir.Node, _ int) bool { return o.within[m] == o.within[n] }))
+}
+
+func (o outline) list(start *ir.Node) (list []*yaml.Node, _ error) {
+	for _, n := range lo.Reject(o.bodies[start], func(n *ir.Node, _ int) bool { return ends(n) }) {
+		spell := lo.Ternary(n.Control != nil, o.control, o.command)
+		c, err := spell(n)
+		if err != nil {
+			return nil, err
+		}
+		if !o.inOrder {
+			o.ids[n] = fmt.Sprint("c", len(o.ids))
+			put(c, "id", o.ids[n])
+			if after := o.after(n); len(after) > 0 {
+				put(c, "after", lo.Map(after, func(m *ir.Node, _ int) *yaml.Node { return node(o.ids[m]) }))
 			}
 		}
 		// Messages about the file give its lines, and these lead on to the program's.
-		c.LineComment = strings.Map(func(r rune) rune { return lo.Ternary(strconv.IsPrint(r), r, ' ') }, n.Label)
+		line := lo.Ternary(n.Control != nil, c.Content[1], c)
+		line.LineComment = strings.Map(func(r rune) rune { return lo.Ternary(strconv.IsPrint(r), r, ' ') }, n.Label)
 		list = append(list, c)
 	}
-	return lo.Ternary(inOrder, "in-order", "explicit"), list, nil
+	return list, nil
+}
+
+// control returns a loop or a branch, with its bodies.
+func (o outline) control(n *ir.Node) (*yaml.Node, error) {
+	condition := n.Args[0]
+	c := block(n.Kind.String(), o.pointer(condition))
+	if t := o.buffers[condition.Buffer].element; t.IsFloat() || t.Lanes > 1 || t.Size() != condition.Size {
+		put(c, "type", bitsOf(condition.Size).String())
+	}
+	if n.Kind == ir.WhileNode {
+		put(c, "limit", n.Control.Limit)
+	}
+	for i, start := 0, n; start.Kind != ir.EndNode; i, start = i+1, lo.LastOrEmpty(o.bodies[start]) {
+		body, err := o.list(start)
+		if err != nil {
+			return nil, err
+		}
+		put(c, bodyKeys[i], body)
+	}
+	return c, nil
 }
 
 func (s *saver) command(n *ir.Node) (*yaml.Node, error) {

@@ -209,7 +209,10 @@ func TestSavePrograms(t *testing.T) {
 }
 
 func TestSaveWhatWasLoaded(t *testing.T) {
-	for _, name := range []string{"basic/queue-barriers", "basic/special-scalars", "groups/structs-and-vectors", "rules/after", "rules/load-then-overwrite"} {
+	for _, name := range []string{
+		"basic/queue-barriers", "basic/special-scalars", "groups/structs-and-vectors", "rules/after", "rules/load-then-overwrite",
+		"control/branches", "control/nested", "control/no-trips",
+	} {
 		t.Run(name, func(t *testing.T) {
 			d := devicetest.Open(t)
 			f := get(graphfile.Load(t.Context(), d, "../testdata/cases/"+name+".yaml", graphfile.Options{}))(t)
@@ -219,6 +222,17 @@ func TestSaveWhatWasLoaded(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSaveBodiesWithEdges(t *testing.T) {
+	d := devicetest.Open(t)
+	add := kernelOf(t, d, fusec.Source{Text: addSource}, "add")
+	x, y := upload(t, d, "x", []float32{1, 2}), upload(t, d, "y", []float32{0, 3})
+	body := d.NewGraph()
+	get(body.Add(fusec.Launch(add, fusec.Items(2), x, x, 1)))(t)
+	get(body.Add(fusec.Launch(add, fusec.Items(1), y.Add(1), y.Add(1), -1)))(t)
+	bits := fusec.Cast[int32](y).Add(1)
+	roundTrip(t, d, inOrder(t, d, fusec.While(bits, 9, body), fusec.If(bits, nil, body)), "queue: explicit", "while: y + 1", "type: uint", "limit: 9", "else:")
 }
 
 func TestSaveNamesWhatAFileCannotHold(t *testing.T) {

@@ -119,7 +119,7 @@ func (l *loader) mapping(n *yaml.Node, what string, allowed ...string) mapping {
 	if !known {
 		// One that is merged or repeated may be read millions of times.
 		m = l.merge(n, what)
-		if n != nil && (n.Anchor != "" || l.repeats > 0) {
+		if n != nil && (n.Anchor != "" || l.depth > 0) {
 			l.mappings[n] = m
 		}
 	}

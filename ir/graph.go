@@ -76,6 +76,8 @@ type Node struct {
 	Size int64
 	// Element is the size of the things that a copy moves, if known. It fuses as if each were a work-item's.
 	Element int64
+	// Control is set for the nodes that start, divide and end a loop or a branch.
+	Control *Control
 
 	// Recorded is the checkpoint of a node that the passes have rewritten only tentatively: the command as it was
 	// recorded, to which the pass "revert" goes back unless another commits the node. It is not printed.

@@ -232,6 +232,9 @@ func (p *parser) node() {
 	n := p.nodes.define(p, p.word())
 	*n = Node{Kind: Kind(p.oneOf(kindNames, p.word())), Size: p.number("size"), Element: p.number("element")}
 	n.Alone, n.Label = p.flag("alone"), p.text("label")
+	if n.Kind.Controls() {
+		n.Control = &Control{ID: int(p.number("control")), Limit: p.number("limit"), Guarded: p.flag("guarded")}
+	}
 	if n.Kind == KernelNode {
 		n.Kernel, n.Range = lookUp(p, p.kernels, p.attribute("code")), p.extent()
 	}

@@ -47,6 +47,11 @@ func (g *Graph) String() string {
 		}
 		p.number("size", n.Size)
 		p.number("element", n.Element)
+		if c := n.Control; c != nil {
+			p.number("control", int64(c.ID))
+			p.number("limit", c.Limit)
+			p.flag("guarded", c.Guarded)
+		}
 		p.list("args", lo.Map(n.Args, func(a Arg, _ int) string { return argText(a, buffers) }))
 		p.list("after", lo.Map(n.After, func(m *Node, _ int) string { return fmt.Sprint("n", nodes[m]) }))
 		p.list("commands", lo.Map(n.Commands, func(c, _ int) string { return strconv.Itoa(c) }))

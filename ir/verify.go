@@ -64,7 +64,12 @@ func (n *Node) verify(buffers map[*Buffer]bool) error {
 	if (n.Kind == KernelNode) != (n.Kernel != nil) {
 		return errors.New("a kernel node, and no other, has a kernel")
 	}
+	if n.Kind.Controls() != (n.Control != nil) {
+		return errors.New("a node of a loop or a branch, and no other, has a control")
+	}
 	switch n.Kind {
+	case WhileNode, IfNode, ElseNode, EndNode:
+		return n.verifyControl()
 	case KernelNode:
 		return errors.Join(n.Range.verify(n.Kernel.Program == 0), n.verifyArguments())
 	case CopyNode, FillNode:

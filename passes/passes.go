@@ -32,6 +32,7 @@ import (
 	"github.com/fusec/fusec/passes/small"
 	"github.com/fusec/fusec/passes/specialize"
 	"github.com/fusec/fusec/passes/stream"
+	"github.com/fusec/fusec/passes/trips"
 )
 
 type entry struct {
@@ -58,6 +59,8 @@ var table = []entry{
 	{name: "traffic", run: check.Traffic, needs: []string{"carve"}, unfused: true, record: (*account.Recorder).Commands},
 	// The check for unordered nodes reads the recorded edges, which this replaces.
 	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}, record: (*account.Recorder).Edges},
+	{name: "locals", run: trips.Locals, needs: []string{"queue-barriers"}},
+	{name: "rotate", run: trips.Rotate, needs: []string{"locals"}},
 	{name: "stream", run: stream.Run, needs: []string{"queue-barriers"}},
 	// The other passes would search long for what one work-group does better.
 	{name: "small-runs", run: small.Solo, needs: []string{"queue-barriers", "promises"}, tried: true},

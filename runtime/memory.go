@@ -33,6 +33,12 @@ func (c *Context) AllocMappable(size int64) (*Memory, error) {
 	return m, err
 }
 
+// AllocPinned is Alloc for memory of the host that the driver has locked in place, so that a transfer to it, once it is
+// mapped, needs no help from the host.
+func (c *Context) AllocPinned(size int64) (*Memory, error) {
+	return c.buffer(size, cl.MemAllocHostPtr, 0)
+}
+
 func (c *Context) buffer(size int64, flags, address uintptr) (*Memory, error) {
 	handle, err := cl.CreateBuffer.Create(uintptr(c.handle), cl.MemReadWrite|flags, uintptr(max(size, 1)), address)
 	if err != nil {

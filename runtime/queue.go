@@ -47,6 +47,17 @@ type Place struct {
 // Read copies from the device, and waits for that.
 func (q *Queue) Read(to []byte, from Place) error { return q.transfer(cl.EnqueueReadBuffer, from, to) }
 
+// StartRead enqueues a copy from the device to some bytes of mapped memory, and returns the event of its end.
+func (q *Queue) StartRead(to []byte, from Place) (*Event, error) {
+	var done cl.Handle
+	err := cl.EnqueueReadBuffer.Call(uintptr(q.handle), uintptr(from.Memory.handle), 0, uintptr(from.Offset), uintptr(len(to)),
+		uintptr(unsafe.Pointer(unsafe.SliceData(to))), 0, 0, uintptr(unsafe.Pointer(&done)))
+	if err != nil {
+		return nil, err
+	}
+	return newEvent(done, q), cl.Flush.Call(uintptr(q.handle))
+}
+
 // Write copies to the device, and waits for that.
 func (q *Queue) Write(to Place, from []byte) error {
 	return q.transfer(cl.EnqueueWriteBuffer, to, from)

@@ -201,7 +201,7 @@ func gcPercent(commands int) int {
 }
 
 func (j *job) runOnce(ctx context.Context, x *fusec.Executable) error {
-	done, err := j.queue.Submit(x)
+	done, err := j.queue.SubmitContext(ctx, x)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (j *job) runTraced(ctx context.Context, x *fusec.Executable, path string) e
 	if err != nil {
 		return err
 	}
-	done, err := queue.Submit(x)
+	done, err := queue.SubmitContext(ctx, x)
 	if err != nil {
 		return err
 	}

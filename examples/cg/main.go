@@ -1,5 +1,5 @@
-// Cg solves a Poisson problem on a square by conjugate gradients, replaying one fused graph.
-// The step sizes never leave the device.
+// Cg solves a Poisson problem on a square by conjugate gradients, in one Submit.
+// Neither the step sizes nor the test for convergence leave the device.
 package main
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/examples/internal/must"
@@ -44,6 +45,10 @@ kernel void advance(global float *y, global const float *x, float sign, float to
 }
 kernel void turn(global float *p, global const float *r, float top, float bottom) {
 	p[get_global_id(0)] = r[get_global_id(0)] + top / bottom * p[get_global_id(0)];
+}
+kernel void judge(float norm, float tolerance, global int *again, global int *trips) {
+	*again = norm > tolerance;
+	*trips += 1;
 }`
 
 // worstResidual checks a solution on the host.
@@ -81,37 +86,58 @@ func main() {
 		launch("total", fusec.Items(side).In(side), sums, result)
 	}
 
-	// The right-hand side is 1 everywhere, and the first guess is 0.
-	must.Get(queue.Enqueue(fusec.Fill(r, 1, n)))
-	must.Get(queue.Enqueue(fusec.Copy(p, r, n)))
-	dot(r, r, rr)
-
-	graph := device.NewGraph()
-	must.Do(queue.BeginRecording(graph))
-	launch("laplace", all, p, q)
-	dot(p, q, pq)
-	launch("advance", all, x, p, 1, fusec.Load(rr), fusec.Load(pq))
-	launch("advance", all, r, q, -1, fusec.Load(rr), fusec.Load(pq))
-	dot(r, r, next)
-	launch("turn", all, p, r, fusec.Load(next), fusec.Load(rr))
-	must.Get(queue.Enqueue(fusec.Copy(rr, next, 1)))
-	queue.EndRecording()
-	iteration := must.Get(graph.Finalize(ctx))
-
-	steps := 0
-	for norm := []float32{n}; norm[0] > 1e-8*n && steps < 1000; steps += 10 {
-		for range 10 {
-			must.Get(queue.Submit(iteration))
-		}
-		must.Do(rr.Read(ctx, norm))
+	again, trips := must.Get(fusec.Alloc[int32](device, 1)), must.Get(fusec.Alloc[int32](device, 1))
+	record := func(commands func()) *fusec.Graph {
+		graph := device.NewGraph()
+		must.Do(queue.BeginRecording(graph))
+		defer queue.EndRecording()
+		commands()
+		return graph
 	}
 
-	solution := make([]float32, n)
-	must.Do(x.Read(ctx, solution))
-	worst, report := worstResidual(solution), iteration.Report()
-	fmt.Printf("%d iterations of %d commands in %d launches; the largest residual is %.1e\n", steps, report.Commands, report.Launches, worst)
+	// The right-hand side is 1 everywhere, and the first guess is 0.
+	start := record(func() {
+		for _, c := range []fusec.Command{fusec.Fill(x, 0, n), fusec.Fill(r, 1, n), fusec.Copy(p, r, n), fusec.Fill(again, 1, 1), fusec.Fill(trips, 0, 1)} {
+			must.Get(queue.Enqueue(c))
+		}
+		dot(r, r, rr)
+	})
+	iteration := record(func() {
+		launch("laplace", all, p, q)
+		dot(p, q, pq)
+		launch("advance", all, x, p, 1, fusec.Load(rr), fusec.Load(pq))
+		launch("advance", all, r, q, -1, fusec.Load(rr), fusec.Load(pq))
+		dot(r, r, next)
+		launch("judge", fusec.Items(1), fusec.Load(next), 1e-8*n, again, trips)
+		launch("turn", all, p, r, fusec.Load(next), fusec.Load(rr))
+		must.Get(queue.Enqueue(fusec.Copy(rr, next, 1)))
+	})
+	solver := must.Get(record(func() {
+		must.Get(queue.Enqueue(fusec.Subgraph(start)))
+		must.Get(queue.Enqueue(fusec.While(again, 1000, iteration)))
+	}).Finalize(ctx, fusec.Strict()))
+	must.Do(must.Get(queue.SubmitContext(ctx, solver)).Wait(ctx))
+	solution, bits, steps := read(ctx, x), read(ctx, fusec.Cast[uint32](x)), read(ctx, trips)[0]
+
+	// The same with a loop on the host, which must wait for the device in each iteration.
+	must.Get(queue.Submit(must.Get(start.Finalize(ctx, fusec.Strict()))))
+	for once := must.Get(iteration.Finalize(ctx, fusec.Strict())); read(ctx, again)[0] != 0; {
+		must.Get(queue.Submit(once))
+	}
+
+	worst, report := worstResidual(solution), solver.Report()
+	fmt.Printf("%d iterations; %d commands in %d launches; the largest residual is %.1e\n", steps, report.Commands, report.Launches, worst)
 	if !(worst < 0.01) || report.Launches >= report.Commands {
 		must.Do(errors.New("it did not converge, or did not fuse"))
 	}
+	if read(ctx, trips)[0] != steps || !slices.Equal(read(ctx, fusec.Cast[uint32](x)), bits) {
+		must.Do(errors.New("the loop on the host gave another result"))
+	}
 	fmt.Println("ok")
+}
+
+func read[T any](ctx context.Context, p fusec.Ptr[T]) []T {
+	data := make([]T, p.Len())
+	must.Do(p.Read(ctx, data))
+	return data
 }

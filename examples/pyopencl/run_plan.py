@@ -40,8 +40,8 @@ def build(context: cl.Context, program: dict[str, Any]) -> cl.Program:
 def main(plan_path: str, folder: str) -> None:
     plan = json.loads(pathlib.Path(plan_path).read_text(encoding="utf-8"))
     devices = [d for p in cl.get_platforms() for d in p.get_devices() if d.name.strip() == plan["device"]]
-    if plan["version"] != 1 or not devices:
-        sys.exit(f"this needs a plan of version 1, and the device {plan['device']}")
+    if plan["version"] > 2 or not devices:
+        sys.exit(f"this needs a plan of version 1 or 2, and the device {plan['device']}")
     context = cl.Context(devices[:1])
     queue = cl.CommandQueue(context)
     programs = [build(context, p) for p in plan["programs"]]
@@ -54,17 +54,36 @@ def main(plan_path: str, folder: str) -> None:
             return np.frombuffer(bytes.fromhex(a["value"]), "u1")
         return cl.LocalMemory(a["local"]) if "local" in a else memory.get(a.get("buffer"))
 
-    for launch in plan["launches"]:
-        args, offsets = [argument(a) for a in launch["args"]], [a.get("offset", 0) for a in launch["args"]]
-        if launch["kind"] == "kernel":
-            kernel = cl.Kernel(programs[launch["program"]], launch["kernel"])
-            kernel.set_args(*args)
-            cl.enqueue_nd_range_kernel(queue, kernel, launch["global"], launch.get("local"), launch.get("offset"))
-        elif launch["kind"] == "fill":
-            cl.enqueue_fill_buffer(queue, args[0], args[1], offsets[0], launch["size"])
-        else:
-            cl.enqueue_copy(queue, args[0], args[1], byte_count=launch["size"], dst_offset=offsets[0], src_offset=offsets[1])
+    def holds(launch: dict[str, Any]) -> bool:
+        value, condition = np.empty(launch["size"], "u1"), launch["args"][0]
+        cl.enqueue_copy(queue, value, argument(condition), src_offset=condition.get("offset", 0))
+        return bool(value.any())
 
+    def loop(launch: dict[str, Any]) -> None:
+        for _ in range(launch.get("limit", 0)):
+            if not holds(launch):
+                return
+            run(launch.get("body", []))
+        if holds(launch):
+            sys.exit(f"{launch['label']} has reached its limit on trips")
+
+    def run(launches: list[dict[str, Any]]) -> None:
+        for launch in launches:
+            args, offsets = [argument(a) for a in launch["args"]], [a.get("offset", 0) for a in launch["args"]]
+            if launch["kind"] == "kernel":
+                kernel = cl.Kernel(programs[launch["program"]], launch["kernel"])
+                kernel.set_args(*args)
+                cl.enqueue_nd_range_kernel(queue, kernel, launch["global"], launch.get("local"), launch.get("offset"))
+            elif launch["kind"] == "fill":
+                cl.enqueue_fill_buffer(queue, args[0], args[1], offsets[0], launch["size"])
+            elif launch["kind"] == "copy":
+                cl.enqueue_copy(queue, args[0], args[1], byte_count=launch["size"], dst_offset=offsets[0], src_offset=offsets[1])
+            elif launch["kind"] == "while":
+                loop(launch)
+            else:
+                run(launch.get("body" if holds(launch) else "else", []))
+
+    run(plan["launches"])
     for buffer in plan["buffers"]:
         if (name := buffer["name"]) in memory and not buffer.get("internal"):
             cl.enqueue_copy(queue, arrays[name], memory[name])

@@ -4,6 +4,7 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -16,8 +17,9 @@ import (
 
 // What a bundle says that it is.
 const (
-	Format  = "fusec bundle"
-	Version = 1
+	Format = "fusec bundle"
+	// Version is the latest. A bundle has the first that can hold it: 2 if it has a loop or a branch, and else 1.
+	Version = 2
 )
 
 // MaxBytes bounds the size of a bundle.
@@ -66,7 +68,8 @@ type Buffer struct {
 }
 
 // A Launch is a kernel of a program; or else, with no Kernel, a fill or a copy of Size bytes. Its arguments are
-// then the destination, and the pattern or the source.
+// then the destination, and the pattern or the source. Or it is a "while" or an "if", whose one argument is a condition
+// of Size bytes.
 type Launch struct {
 	Kind    string `json:"kind"`
 	Label   string `json:"label"`
@@ -77,10 +80,15 @@ type Launch struct {
 	Offset  []int  `json:"offset,omitempty"`
 	Size    int64  `json:"size,omitempty"`
 	Args    []Arg  `json:"args"`
+	// Limit is the most trips of a loop. Guarded is set if a trip does nothing once the condition is false.
+	Limit   int64    `json:"limit,omitempty"`
+	Guarded bool     `json:"guarded,omitempty"`
+	Body    []Launch `json:"body,omitempty"`
+	Else    []Launch `json:"else,omitempty"`
 }
 
 // An Arg is a Buffer, by name; or the bytes of a Value; or Local bytes of local memory; or else a null pointer.
-// Only fills and copies have an Offset.
+// A kernel's have no Offset.
 type Arg struct {
 	Buffer string `json:"buffer,omitempty"`
 	Offset int64  `json:"offset,omitempty"`
@@ -171,23 +179,31 @@ func (b *Bundle) check() error {
 		}
 		sizes[m.Name] = m.Bytes
 	}
-	for i, l := range b.Launches {
-		if err := l.check(len(b.Programs), sizes); err != nil {
+	return b.checkLaunches(b.Launches, sizes)
+}
+
+func (b *Bundle) checkLaunches(launches []Launch, sizes map[string]int64) error {
+	for i, l := range launches {
+		if err := cmp.Or(l.check(b, sizes), b.checkLaunches(l.Body, sizes), b.checkLaunches(l.Else, sizes)); err != nil {
 			return fmt.Errorf("launch %d (%s): %w", i, l.Label, err)
 		}
 	}
 	return nil
 }
 
-func (l Launch) check(programs int, sizes map[string]int64) error {
+func (l Launch) check(b *Bundle, sizes map[string]int64) error {
 	for _, a := range l.Args {
 		size, known := sizes[a.Buffer]
 		if a.Buffer != "" && (!known || a.Offset < 0 || l.Size < 0 || a.Offset > size-l.Size || l.Kind == "kernel" && a.Offset != 0) {
 			return fmt.Errorf("%q is no buffer, or has no such bytes", a.Buffer)
 		}
 	}
+	tests := b.Version > 1 && len(l.Args) == 1 && l.Args[0].Buffer != "" && ir.Int(l.Size) != ir.Void && l.Args[0].Offset%l.Size == 0
 	switch transfers := len(l.Args) == 2 && l.Args[0].Buffer != ""; {
-	case l.Kind == "kernel" && l.Program >= 0 && l.Program < programs:
+	case l.Kind == "while" && tests && l.Limit >= 0 && l.Else == nil, l.Kind == "if" && tests:
+	case l.Body != nil || l.Else != nil:
+		return errors.New("it has a body, and is no loop or branch on an integer")
+	case l.Kind == "kernel" && l.Program >= 0 && l.Program < len(b.Programs):
 	case l.Kind == "copy" && transfers && l.Args[1].Buffer != "":
 	case l.Kind == "fill" && transfers && len(l.Args[1].Value) > 0 && l.Size%int64(len(l.Args[1].Value)) == 0:
 	default:

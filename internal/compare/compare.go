@@ -73,7 +73,7 @@ func observe(ctx context.Context, f *graphfile.File, q *fusec.Queue, x *fusec.Ex
 		return err
 	}
 	for run := 1; run <= runs; run++ {
-		if _, err := q.Submit(x); err != nil {
+		if _, err := q.SubmitContext(ctx, x); err != nil {
 			return err
 		}
 		for _, b := range f.Buffers {

@@ -17,7 +17,7 @@ func (s State) Bundle(ctx context.Context) (*bundle.Bundle, error) {
 	}
 	p, sources := s.Plan, s.Version.Programs()
 	out := &bundle.Bundle{
-		Format: bundle.Format, Version: bundle.Version, Device: p.Conditions.Device, Platform: p.Conditions.Platform,
+		Format: bundle.Format, Version: 1, Device: p.Conditions.Device, Platform: p.Conditions.Platform,
 		Report: bundle.Report{
 			Commands: p.Report.Commands, BarriersRemoved: p.Report.BarriersRemoved, Traffic: p.Report.Traffic,
 			Remarks:      append([]ir.Remark{}, p.Report.Remarks...),
@@ -51,9 +51,22 @@ func (s State) Bundle(ctx context.Context) (*bundle.Bundle, error) {
 		}
 		out.Buffers = append(out.Buffers, b)
 	}
+	lists := []*[]bundle.Launch{&out.Launches} // the one that is being written, and those that it is in
 	for i := range p.Steps {
-		if p.Steps[i].Kind.Launches() {
-			out.Launches = append(out.Launches, portableLaunch(&p.Steps[i], names, s.Binding.Values))
+		step, list := &p.Steps[i], lists[len(lists)-1]
+		switch {
+		case step.Kind.Launches():
+			*list = append(*list, portableLaunch(step, names, s.Binding.Values))
+		case step.Kind.Opens():
+			opener := portableLaunch(step, names, nil)
+			opener.Args, opener.Limit, opener.Guarded = opener.Args[:1], step.Limit, step.Guarded
+			*list, out.Version = append(*list, opener), 2
+			lists = append(lists, &(*list)[len(*list)-1].Body)
+		case step.Kind == plan.Else:
+			outer := *lists[len(lists)-2]
+			lists[len(lists)-1] = &outer[len(outer)-1].Else
+		case step.Kind == plan.End:
+			lists = lists[:len(lists)-1]
 		}
 	}
 	return out, nil

@@ -204,8 +204,8 @@ func (x *Executable) Signal(node int) (_ exec.Event, observed bool) {
 }
 
 // Run starts a run after some events, and after the executable's earlier runs. The device is locked.
-func (x *Executable) Run(q *exec.Queue, after []exec.Event) (exec.Event, error) {
-	e, err := q.Run(x.state.Binding, after, x.lastRun)
+func (x *Executable) Run(ctx context.Context, q *exec.Queue, after []exec.Event) (exec.Event, error) {
+	e, err := q.Run(ctx, x.state.Binding, after, x.lastRun)
 	if e.End() != nil {
 		x.lastRun = e.End()
 	}

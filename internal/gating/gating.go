@@ -1,4 +1,4 @@
-// Package gating finds which host tasks and outside events each node of a graph waits for.
+// Package gating finds which host tasks, outside events, and starts and ends of loops and branches each node of a graph waits for.
 //
 // Such a node is a gate: it may take any time to end. Work that waits for it must not share a launch, or a place in a
 // queue, with work that does not, or that would be held back too. In
@@ -17,7 +17,7 @@ import (
 )
 
 // IsGate reports whether a node may take any time to end, since it is not the device's.
-func IsGate(n *ir.Node) bool { return n.Kind == ir.HostNode || n.Kind == ir.WaitNode }
+func IsGate(n *ir.Node) bool { return n.Kind.Blocks() }
 
 // A Set holds gates, with one bit for each and no zero bytes at its end. Nodes that wait for the same
 // set can share a launch, or a queue, and none is held back by that.

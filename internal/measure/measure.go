@@ -21,7 +21,7 @@ const (
 func Batch(ctx context.Context, q *fusec.Queue, x *fusec.Executable, runs int) (time.Duration, error) {
 	start := time.Now()
 	for range runs {
-		if _, err := q.Submit(x); err != nil {
+		if _, err := q.SubmitContext(ctx, x); err != nil {
 			return 0, err
 		}
 	}

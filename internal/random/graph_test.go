@@ -36,6 +36,10 @@ type graph struct {
 	last       call
 	optional   place // the last output that may be null
 	outOfOrder bool
+	// depth counts the loops and branches that are being drawn, and controlled is set once there is one.
+	depth      int
+	controlled bool
+	drawn      int // commands
 	// changes are made after the first run.
 	changes []fusec.Change
 }
@@ -247,6 +251,25 @@ func (g *graph) transfer() fusec.Command {
 	return fusec.Copy(floats(to), floats(from), count)
 }
 
+func (g *graph) commands(count int) {
+	for range count {
+		next := g.launch
+		switch {
+		case g.chance(8, "transfer"):
+			next = g.transfer
+		case g.chance(25, "host task"):
+			next = g.hostTask
+		case g.chance(16, "optional output"):
+			next = g.optionalLaunch
+		case g.depth < deepest && g.chance(*controls, "loop or branch"):
+			next = g.control
+		}
+		c := next()
+		g.enqueue(c.At(fmt.Sprint("command ", g.drawn)))
+		g.drawn++
+	}
+}
+
 // record draws the commands.
 func (g *graph) record() *fusec.Graph {
 	g.g = among(g, "g", 8, 32, 1, 4)
@@ -267,18 +290,7 @@ func (g *graph) record() *fusec.Graph {
 	recorded := g.library.device.NewGraph()
 	g.must(q.BeginRecording(recorded))
 	defer q.EndRecording()
-	for i := range among(g, "commands", 2, 3, 4, 5, 6) {
-		next := g.launch
-		switch {
-		case g.chance(8, "transfer"):
-			next = g.transfer
-		case g.chance(25, "host task"):
-			next = g.hostTask
-		case g.chance(16, "optional output"):
-			next = g.optionalLaunch
-		}
-		g.enqueue(next().At(fmt.Sprint("command ", i)))
-	}
+	g.commands(among(g, "commands", 2, 3, 4, 5, 6))
 	for _, b := range g.buffers {
 		if b.first == nil {
 			g.enqueue(fusec.FreeNode(b.memory))

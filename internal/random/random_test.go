@@ -25,6 +25,7 @@ var (
 	seed      = flag.Uint64("seed", 1, "the seed of the first library of kernels")
 	libraries = flag.Int("libraries", 1, "how many libraries to draw graphs from")
 	graphs    = flag.Int("graphs", 24, "how many graphs to draw from each library")
+	controls  = flag.Int("controls", 14, "draw a loop or a branch for one command in so many")
 
 	solverLibraries = flag.Int("solver-libraries", 1, "how many libraries to draw solvers from")
 	solvers         = flag.Int("solvers", 8, "how many solvers to draw from each library")
@@ -40,8 +41,8 @@ type library struct {
 }
 
 type tally struct {
-	graphs, fused, whole, commands, launches, internalized int
-	changedBy                                              map[string]int
+	graphs, fused, whole, commands, launches, internalized, controlled int
+	changedBy                                                          map[string]int
 	// slowest is the most CPU time that one run of the passes took.
 	slowest time.Duration
 }
@@ -59,9 +60,10 @@ func TestRandomGraphs(t *testing.T) {
 			draw(t, *seed+n, *graphs, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
 		})
 		fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized; "+
-			"%d recomputed, %d coarsened, %d serialized; longest planning %.3f s of CPU; failed: %t\n",
+			"%d recomputed, %d coarsened, %d serialized; %d with a loop or a branch, %d rotated; longest planning %.3f s of CPU; failed: %t\n",
 			total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized,
-			total.changedBy["recompute"], total.changedBy["coarsen"], total.changedBy["serialize"], total.slowest.Seconds(), t.Failed())
+			total.changedBy["recompute"], total.changedBy["coarsen"], total.changedBy["serialize"], total.controlled, total.changedBy["rotate"],
+			total.slowest.Seconds(), t.Failed())
 	}
 	if 2*total.fused < total.graphs || 20*total.changedBy["recompute"] < total.graphs {
 		t.Error("too few graphs fused for the run to show much")
@@ -89,7 +91,7 @@ func TestRandomGraphsHaveNoRace(t *testing.T) {
 }
 
 func newLibrary(t *testing.T, seed uint64) *library {
-	lib, random, source := &library{device: devicetest.Open(t)}, rand.New(rand.NewPCG(seed, 0)), optional
+	lib, random, source := &library{device: devicetest.Open(t)}, rand.New(rand.NewPCG(seed, 0)), optional+conditions
 	chosen := lo.Filter(patterns, func(p pattern, _ int) bool { return random.IntN(3) > 0 && usable()[p.name] })
 	t.Log("patterns: ", lo.Map(chosen, func(p pattern, _ int) string { return p.name + ";" }))
 	hasDouble := slices.Contains(lib.device.Info().Extensions, "cl_khr_fp64")
@@ -142,10 +144,14 @@ func (g *graph) check(total *tally) {
 		}
 		before, observing = now, observing+processorTime()-start
 	}
-	fused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(fusec.Never), fusec.BeforePasses(func(graph *ir.Graph) (err error) {
+	mode := lo.Ternary(g.controlled, fusec.Always, fusec.Never) // an unfused loop has no guards
+	fused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(mode), fusec.BeforePasses(func(graph *ir.Graph) (err error) {
 		start := processorTime() - observing
 		report, err = passes.Run(g.t.Context(), graph, passes.Options{Target: target, Mode: passes.Always, Choice: choice, Observe: observe})
 		total.slowest = max(total.slowest, processorTime()-observing-start)
+		for _, n := range graph.Nodes {
+			n.Alone = n.Alone || g.controlled
+		}
 		return err
 	}))
 	g.must(err)
@@ -172,6 +178,9 @@ func (g *graph) check(total *tally) {
 		g.t.Fatal("a race-free graph got a warning: ", report.Remarks[i].Message)
 	}
 	total.graphs, total.commands, total.launches = total.graphs+1, total.commands+report.Commands, total.launches+report.Launches
+	if g.controlled {
+		total.controlled++
+	}
 	total.internalized += len(report.Internalized)
 	if report.Launches < report.Commands {
 		total.fused++

@@ -41,7 +41,7 @@ func TestRandomSolvers(t *testing.T) {
 			}
 			kernels, source := w.library(14)
 			folder := t.TempDir()
-			if err := os.WriteFile(filepath.Join(folder, "kernels.cl"), []byte(source), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(folder, "kernels.cl"), []byte(source+conditions), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			t.Cleanup(func() {
@@ -201,9 +201,15 @@ func list(numbers []int) string { return strings.ReplaceAll(fmt.Sprint(numbers),
 func (s *solver) write() string {
 	s.printf("version: 1\nprograms: [{file: kernels.cl}]\n")
 	s.buffers()
-	s.printf("commands:\n")
+	s.printf("  left: {type: int, count: 1, internal: true}\ncommands:\n")
 	for range s.between("loops", 1, 2) {
-		s.printf("  - repeat: %d\n    as: step\n    commands:\n", s.between("steps", 1, 5))
+		// A list may be indented as far as its key, so the steps of a loop on the device need no more indentation than others.
+		onDevice := sample(s, "on the device", false, false, false, true)
+		if onDevice {
+			s.printf("- {fill: left, value: %d}\n- while: left\n  limit: 3\n  commands:\n  - {kernel: count_down, global: 1, args: [left]}\n", s.between("trips", 0, 3))
+		}
+		indent := lo.Ternary(onDevice, "  ", "")
+		s.printf("%s- repeat: %d\n%[1]s  as: step\n%[1]s  commands:\n", indent, s.between("steps", 1, 5))
 		s.commands(2, 4)
 	}
 	return s.text.String()

@@ -14,6 +14,9 @@ import (
 func Traffic(g *ir.Graph, ctx *pass.Context) error {
 	ranges := map[pass.Use][]affine.Interval{}
 	for _, n := range g.Nodes {
+		if n.Kind.Controls() {
+			continue
+		}
 		for _, u := range ctx.Uses(n) {
 			if key := (pass.Use{Buffer: u.Buffer, Writes: u.Writes}); !u.Buffer.Internal {
 				ranges[key] = append(ranges[key], u.Bytes)

@@ -92,7 +92,7 @@ func (s *specializer) varies(n *ir.Node, i int) bool {
 func (s *specializer) launch(n *ir.Node) *ir.Node {
 	recorded := n
 	if n.Kind != ir.KernelNode {
-		recorded = transfer(n)
+		recorded = abi.Transfer(n)
 	}
 	k := recorded.Kernel
 	switch {

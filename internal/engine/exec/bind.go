@@ -22,7 +22,7 @@ type Arguments struct {
 // Outside is what the steps that meet the outside stand for. Each is known by its one command.
 type Outside interface {
 	Task(ctx context.Context, command int) error
-	// Fault returns the error to report for a task's.
+	// Fault returns the error to report for a task's, or a loop's.
 	Fault(command int, err error) error
 	// Events returns what a wait waits for now.
 	Events(command int) []Event
@@ -107,9 +107,10 @@ func (b *Binding) step(s *plan.Step, k *runtime.Kernel) runtime.Step {
 	return step
 }
 
-// outside returns the one step of a stage that meets the outside, or nil.
+// outside returns the first step of a stage that needs the host, or nil if it is all the device's work.
 func (b *Binding) outside(stage int) *plan.Step {
-	if s := b.stages[stage]; s.End > s.First && b.Plan.Steps[s.First].Kind.MeetsOutside() {
+	s := b.stages[stage]
+	if s.End > s.First && (b.Plan.Steps[s.First].Kind.MeetsOutside() || b.Plan.Steps[s.First].Kind.Opens()) {
 		return &b.Plan.Steps[s.First]
 	}
 	return nil

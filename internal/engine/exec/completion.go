@@ -21,7 +21,7 @@ type Completion struct {
 	// event is what is left to wait for on the device, or nil.
 	event *runtime.Event
 	err   error
-	// parts are the stages of a run that has several.
+	// parts are the stages of a run that has several; or, with profiling, what a loop has enqueued.
 	parts    []*Completion
 	reported atomic.Bool // a wait has returned err
 }
@@ -35,6 +35,15 @@ func (c *Completion) isIssued() bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// awaitIssue waits until each of some work has reached the driver, or has ended on the host.
+func awaitIssue(work []*Completion) {
+	for _, c := range work {
+		if c.issued != nil {
+			<-c.issued
+		}
 	}
 }
 

@@ -38,6 +38,7 @@ type Device struct {
 	adopted     map[uintptr]*Allocation // by cl_mem
 	exposed     []*Allocation           // those whose addresses have been given out; replaced, never changed
 	placeholder *Allocation             // stands in a list of those that would be empty
+	mailboxes   []*mailbox              // those that no loop is using
 	allocated   int64
 	serial      int
 }

@@ -61,7 +61,9 @@ func (e Event) Spans(ctx context.Context) (all []runtime.Span, _ error) {
 	if err := e.Wait(ctx); err != nil {
 		return nil, err
 	}
-	for _, part := range append(slices.Clip(e.end.parts), e.end) {
+	for work := []*Completion{e.end}; len(work) > 0; work = work[1:] {
+		part := work[0]
+		work = append(work, part.parts...)
 		if part.event == nil {
 			continue
 		}

@@ -113,12 +113,12 @@ func (a *Allocation) TransferImage(ctx context.Context, size [3]int64, pixels []
 }
 
 // runTask calls a host task on a goroutine of its own, so that even ending that goroutine is only an error.
-func (b *Binding) runTask(command int, own *Completion) error {
+func (b *Binding) runTask(ctx context.Context, command int, own *Completion) error {
 	result := make(chan error)
 	go func() {
 		err := errors.New("it ended its goroutine")
 		defer func() { result <- err }()
-		ctx, leave := enterTask(inRun(context.Background(), b), own)
+		ctx, leave := enterTask(inRun(ctx, b), own)
 		defer leave()
 		err = b.Outside.Task(ctx, command)
 	}()

@@ -24,6 +24,7 @@ type Loaded struct {
 	Plan     *plan.Plan
 	device   *Device
 	stages   []plan.Stage
+	ends     map[int]int // see [plan.Plan.Ends]
 	programs []*runtime.Program
 	kernels  []*runtime.Kernel          // by step
 	shared   map[string]*runtime.Kernel // by program, name and arguments
@@ -38,6 +39,7 @@ func (d *Device) Load(ctx context.Context, p *plan.Plan) (*Loaded, error) {
 		Plan: p, device: d, stages: p.Stages(), shared: map[string]*runtime.Kernel{},
 		programs: make([]*runtime.Program, len(p.Programs)), kernels: make([]*runtime.Kernel, len(p.Steps)),
 	}
+	l.ends, _ = p.Ends() // it is verified
 	if !d.Described {
 		err := l.buildAll(ctx)
 		if err == nil {

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/fusec/fusec/internal/engine/fault"
@@ -10,13 +11,14 @@ import (
 )
 
 // Run starts a binding after some events, whose failure skips it, and after an earlier run, whose failure does not.
+// Its loops stop when ctx ends.
 // If the driver refuses a step at once, it returns both that error and the event of what was started. The device is locked.
-func (q *Queue) Run(b *Binding, after []Event, earlier *Completion) (Event, error) {
+func (q *Queue) Run(ctx context.Context, b *Binding, after []Event, earlier *Completion) (Event, error) {
 	g := gate{follows: []*Completion{earlier}}
 	for _, e := range after {
 		g.needs = append(g.needs, e.on(q.device))
 	}
-	return q.run(b, g)
+	return q.run(ctx, b, g)
 }
 
 // RunEager runs the plan of one command that is in no graph, and takes the plan over. The device is locked.
@@ -40,7 +42,7 @@ func (q *Queue) RunEager(l *Loaded, args Arguments, isBarrier bool) (Event, erro
 	if isBarrier {
 		follows = slices.Clone(q.sinceBarrier.list)
 	}
-	e, err := q.run(b, gate{follows: follows})
+	e, err := q.run(context.Background(), b, gate{follows: follows})
 	if err != nil {
 		return e, err
 	}
@@ -58,7 +60,7 @@ func (q *Queue) RunEager(l *Loaded, args Arguments, isBarrier bool) (Event, erro
 }
 
 // run starts the stages of a binding, each as soon as it can.
-func (q *Queue) run(b *Binding, g gate) (Event, error) {
+func (q *Queue) run(ctx context.Context, b *Binding, g gate) (Event, error) {
 	d := q.device
 	if d.Described {
 		return Event{}, ErrDescribed
@@ -71,7 +73,7 @@ func (q *Queue) run(b *Binding, g gate) (Event, error) {
 	if err := b.reach(); err != nil {
 		return Event{}, err
 	}
-	end := q.start(b, g)
+	end := q.start(ctx, b, g)
 	for i, a := range b.Memory {
 		known := &b.Plan.Buffers[i]
 		a.spent = known.Internal
@@ -100,14 +102,14 @@ func (q *Queue) run(b *Binding, g gate) (Event, error) {
 	return e, nil
 }
 
-func (q *Queue) start(b *Binding, g gate) *Completion {
+func (q *Queue) start(ctx context.Context, b *Binding, g gate) *Completion {
 	elsewhere := func(c *Completion) bool { return c != nil && (c.issued != nil || c.event != q.last) }
 	if len(b.stages) == 1 && b.outside(0) == nil && !elsewhere(q.barrier) && !slices.ContainsFunc(g.follows, elsewhere) {
 		return q.issue(b.steps[0], gate{needs: g.needs}, nil) // the usual run, which the driver's queue orders by itself
 	}
 	g.follows = append(slices.Clone(g.follows), q.barrier)
 	if len(b.stages) == 1 {
-		return q.startStage(b, 0, g)
+		return q.startStage(ctx, b, 0, g)
 	}
 	parts := make([]*Completion, len(b.stages))
 	for i, stage := range b.stages {
@@ -115,17 +117,19 @@ func (q *Queue) start(b *Binding, g gate) *Completion {
 		for _, j := range stage.After {
 			own.needs = append(own.needs, parts[j])
 		}
-		parts[i] = q.startStage(b, i, own)
+		parts[i] = q.startStage(ctx, b, i, own)
 	}
 	return q.issue(nil, gate{needs: parts}, parts)
 }
 
-func (q *Queue) startStage(b *Binding, i int, g gate) *Completion {
+func (q *Queue) startStage(ctx context.Context, b *Binding, i int, g gate) *Completion {
 	switch s := b.outside(i); {
 	case s == nil:
 		return q.issue(b.steps[i], g, nil)
+	case b.stages[i].End-b.stages[i].First > 1:
+		return q.steer(ctx, b, i, g)
 	case s.Kind == plan.Host:
-		return onHost(g, func(own *Completion) error { return b.runTask(s.Commands[0], own) })
+		return onHost(g, func(own *Completion) error { return b.runTask(ctx, s.Commands[0], own) })
 	case s.Kind == plan.Wait:
 		for _, e := range b.Outside.Events(s.Commands[0]) {
 			g.needs = append(g.needs, e.on(q.device))
@@ -148,11 +152,7 @@ func (q *Queue) issue(steps []runtime.Step, g gate, parts []*Completion) *Comple
 	c.issued, c.blockers = make(chan struct{}), before
 	go func() {
 		defer c.settle()
-		for _, b := range before {
-			if b.issued != nil {
-				<-b.issued
-			}
-		}
+		awaitIssue(before)
 		q.device.Lock()
 		defer q.device.Unlock()
 		c.err = g.failure()

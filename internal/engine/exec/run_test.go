@@ -86,7 +86,7 @@ func TestAPlanRunsAfterATripThroughJSON(t *testing.T) {
 		return q.Locked(func() error {
 			b, err := loaded.Bind(args, &Pools{})
 			if err == nil {
-				_, err = q.Run(b, nil, nil)
+				_, err = q.Run(t.Context(), b, nil, nil)
 			}
 			return err
 		})

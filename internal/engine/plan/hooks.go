@@ -94,7 +94,7 @@ func (p *Planner) checkHooked(g *ir.Graph, numbers map[*ir.Buffer]int) error {
 		switch k := n.Kernel; {
 		case k != nil && k.Program != 0 && p.in.Programs[k.Program] == nil:
 			return fmt.Errorf("the program of %s is not one of those recorded", k.Name)
-		case kindOf(n).MeetsOutside() && !known:
+		case n.Kind.External() && !known:
 			return fmt.Errorf("the %s node %s is not one of those recorded", n.Kind, n.Label)
 		case slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Slot < 0 || a.Slot > p.in.Slots }):
 			return fmt.Errorf("%s has a slot that is not one of those recorded", n.Label)

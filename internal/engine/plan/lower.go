@@ -9,12 +9,14 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/codegen"
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/engine/fault"
+	"github.com/fusec/fusec/internal/nesting"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
 
-// A lowering turns the nodes of a graph into steps, one for each.
+// A lowering turns the nodes of a graph into steps.
 type lowering struct {
 	*Planner
 	plan    *Plan
@@ -24,11 +26,15 @@ type lowering struct {
 	generated map[generation]codegen.Program
 	programs  map[codegen.Program]int
 	unknown   map[*ir.Kernel]bool
+	within    nesting.Tree
+	// cells has the bodies whose launches are guarded, by their starts.
+	cells map[*ir.Node]cell
 }
 
 type generation struct {
 	kernel *ir.Kernel
 	local  [3]int64
+	guard  Guard
 }
 
 // lower makes the Plan of a graph, given the place of each of its whole buffers among those that were recorded.
@@ -41,29 +47,15 @@ func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int) (*Plan, error) 
 			Device: p.in.Device.Name, Platform: p.in.Device.Platform, Slots: make([]int64, p.in.Slots),
 			Memory: lo.Map(p.given, func(b Buffer, _ int) int64 { return b.Bytes }),
 		},
-		Buffers: slices.Clone(p.given), Steps: make([]Step, len(g.Nodes)),
+		Buffers: slices.Clone(p.given), Steps: make([]Step, 0, len(g.Nodes)),
 	}
 	l := &lowering{
 		Planner: p, plan: made, numbers: maps.Clone(numbers), variants: map[Variant]int{},
 		generated: map[generation]codegen.Program{}, programs: map[codegen.Program]int{}, unknown: map[*ir.Kernel]bool{},
 	}
 	l.addScratch(g)
-	stages, nodes := findStages(g), slices.Clone(g.Nodes)
-	slices.SortStableFunc(nodes, func(a, b *ir.Node) int { return stages[a] - stages[b] })
-	places := make(map[*ir.Node]int, len(nodes))
-	for i, n := range nodes {
-		places[n] = i
-		s := &made.Steps[i]
-		*s = Step{Kind: kindOf(n), Label: n.Label, Commands: n.Commands, Stage: stages[n]}
-		for _, m := range n.After {
-			s.After = append(s.After, places[m])
-		}
-		if err := l.fill(s, n); err != nil {
-			return nil, err
-		}
-		if s.Kind.Launches() {
-			made.Report.Launches++
-		}
+	if err := l.addSteps(g); err != nil {
+		return nil, err
 	}
 	made.assignMemory()
 	if err := made.Verify(); err != nil {
@@ -72,18 +64,61 @@ func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int) (*Plan, error) 
 	return made, nil
 }
 
+func (l *lowering) addSteps(g *ir.Graph) (err error) {
+	l.within, err = nesting.Find(g)
+	if err != nil {
+		return fault.AsInvalid(err)
+	}
+	nodes, stages := arrange(g, l.within)
+	guards := l.findGuards(nodes)
+	places := make(map[*ir.Node]int, len(nodes))
+	for _, n := range nodes {
+		s := Step{Kind: kindOf(n), Label: n.Label, Commands: n.Commands, Stage: stages[n]}
+		for _, m := range n.After {
+			s.After = append(s.After, places[m])
+		}
+		if l.within[n] != nil {
+			s.After = lo.Union(s.After, []int{len(l.plan.Steps) - 1})
+		}
+		if n.Control != nil {
+			err = l.addControl(s, n, guards[n])
+		} else {
+			err = l.add(s, n, guards[n])
+		}
+		if err != nil {
+			return err
+		}
+		places[n] = len(l.plan.Steps) - 1
+	}
+	return nil
+}
+
+func (l *lowering) add(s Step, n *ir.Node, guard guarding) error {
+	err := l.fill(&s, n, guard)
+	l.plan.Steps = append(l.plan.Steps, s)
+	if s.Kind.Launches() {
+		l.plan.Report.Launches++
+	}
+	return err
+}
+
 // addScratch numbers the buffers that the passes have added.
 func (l *lowering) addScratch(g *ir.Graph) {
 	for _, b := range g.Buffers {
 		if b.Temporary {
-			l.numbers[b] = len(l.plan.Buffers)
-			l.plan.Buffers = append(l.plan.Buffers, Buffer{Name: b.Name, Bytes: b.Size, Internal: true, Traits: Traits{Lifetime: Transient}})
+			l.addTransient(b)
 		}
 	}
 }
 
+func (l *lowering) addTransient(b *ir.Buffer) {
+	l.numbers[b] = len(l.plan.Buffers)
+	l.plan.Buffers = append(l.plan.Buffers, Buffer{Name: b.Name, Bytes: b.Size, Internal: true, Traits: Traits{Lifetime: Transient}})
+}
+
 var stepKinds = map[ir.Kind]Kind{
 	ir.KernelNode: Kernel, ir.CopyNode: Copy, ir.FillNode: Fill, ir.HostNode: Host, ir.WaitNode: Wait, ir.SignalNode: Signal,
+	ir.WhileNode: While, ir.IfNode: If, ir.ElseNode: Else, ir.EndNode: End,
 }
 
 func kindOf(n *ir.Node) Kind {
@@ -95,26 +130,26 @@ func kindOf(n *ir.Node) Kind {
 }
 
 // fill gives a step the code and the arguments of its node.
-func (l *lowering) fill(s *Step, n *ir.Node) (err error) {
-	if s.Kind == Join {
+func (l *lowering) fill(s *Step, n *ir.Node, guard guarding) (err error) {
+	switch {
+	case s.Kind == Join:
 		return nil
-	}
-	if s.Kind == Fill {
+	case s.Kind == Fill && (guard.args == nil || len(n.Args[1].Bytes) > largestPattern):
 		n = oddFill(n)
+	case s.Kind.Launches() && s.Kind != Kernel && guard.args != nil:
+		n = abi.Transfer(n)
 	}
-	args := slices.Clone(n.Args)
-	for i, a := range args {
-		if b := a.Buffer; b != nil && b.Parent != nil {
-			args[i].Buffer, args[i].Offset = b.Parent, b.Start+a.Offset
-		}
+	args := lo.Map(n.Args, func(a ir.Arg, _ int) ir.Arg { return inWhole(a) })
+	if n.Control == nil {
+		s.Size = n.Size
 	}
-	s.Size = n.Size
 	if n.Kernel != nil {
-		args, err = l.launch(s, n, args)
+		args, err = l.launch(s, n, args, guard.Guard)
 		if err != nil {
 			return err
 		}
 	}
+	args = append(args, guard.args...)
 	s.Args = make([]Arg, len(args))
 	for i, a := range args {
 		s.Args[i], err = l.argument(a)
@@ -123,6 +158,14 @@ func (l *lowering) fill(s *Step, n *ir.Node) (err error) {
 		}
 	}
 	return nil
+}
+
+// inWhole returns an argument that points into a whole buffer, and not a part of one.
+func inWhole(a ir.Arg) ir.Arg {
+	if b := a.Buffer; b != nil && b.Parent != nil {
+		a.Buffer, a.Offset = b.Parent, b.Start+a.Offset
+	}
+	return a
 }
 
 func (l *lowering) argument(a ir.Arg) (Arg, error) {
@@ -148,14 +191,14 @@ func (l *lowering) argument(a ir.Arg) (Arg, error) {
 }
 
 // launch decides what code a kernel node runs, and returns the arguments that this takes.
-func (l *lowering) launch(s *Step, n *ir.Node, args []ir.Arg) ([]ir.Arg, error) {
+func (l *lowering) launch(s *Step, n *ir.Node, args []ir.Arg, guard Guard) ([]ir.Arg, error) {
 	k := n.Kernel
 	if _, ok := l.unknown[k]; !ok {
 		l.unknown[k] = k.Opaque != "" || traits.MayAccessUnknownMemory(k)
 	}
 	s.Kind, s.Range, s.UnknownMemory = Kernel, Range(n.Range), l.unknown[k]
 	if source := l.in.Programs[k.Program]; source != nil {
-		call, err := source.Call(k.Name, args, l.opts.Strict)
+		call, err := l.call(source, k, args, guard)
 		switch {
 		case err != nil:
 			return nil, err
@@ -172,7 +215,7 @@ func (l *lowering) launch(s *Step, n *ir.Node, args []ir.Arg) ([]ir.Arg, error) 
 			"it has local variables, and a macro or an included file defines it", n.Label)
 	}
 	k, args = wrapGenerated(k, args)
-	s.Kernel, s.Program = l.generate(generation{k, n.Range.Local})
+	s.Kernel, s.Program = l.generate(generation{k, n.Range.Local, guard})
 	return args, nil
 }
 
@@ -195,6 +238,7 @@ func (l *lowering) generate(g generation) (string, int) {
 	code, ok := l.generated[g]
 	if !ok {
 		code = codegen.Generate(g.kernel, codegen.Options{Target: l.in.Device.Target, Strict: l.opts.Strict, Local: g.local})
+		code.Source = g.guard.insert(code.Source, code.Name, len(g.kernel.Params) > 0)
 		if l.opts.Unoptimized {
 			code.Options += unoptimized
 		}
@@ -212,10 +256,14 @@ func (p *Plan) Listing() string {
 	var b strings.Builder
 	listed := make([]bool, len(p.Programs))
 	for _, s := range p.Steps {
+		label := strings.Join(strings.Fields(s.Label), " ")
+		if s.Kind.Opens() || s.Kind == Else || s.Kind == End {
+			fmt.Fprintf(&b, "// %s\n", label)
+		}
 		if !s.Kind.Launches() {
 			continue
 		}
-		fmt.Fprintf(&b, "// %s: ", strings.Join(strings.Fields(s.Label), " "))
+		fmt.Fprintf(&b, "// %s: ", label)
 		switch {
 		case s.Kind != Kernel:
 			fmt.Fprintf(&b, "%d bytes, by the driver\n", s.Size)

@@ -51,12 +51,14 @@ func wrapGenerated(k *ir.Kernel, args []ir.Arg) (*ir.Kernel, []ir.Arg) {
 	return wrapped, direct
 }
 
+const largestPattern = 128
+
 // oddFill returns a fill as it is if the driver can do it, and else as a launch: a driver's pattern is a
 // power of two up to 128 bytes, at an offset that it divides.
 func oddFill(n *ir.Node) *ir.Node {
 	to, pattern := n.Args[0], n.Args[1].Bytes
 	size := int64(len(pattern))
-	if size&(size-1) == 0 && size <= 128 && to.Offset%size == 0 {
+	if size&(size-1) == 0 && size <= largestPattern && to.Offset%size == 0 {
 		return n
 	}
 	b, target := ssa.New(), &ir.Memory{Name: "to", Space: ir.Global, Align: 1}

@@ -120,7 +120,8 @@ type Place struct {
 // A Kind is the kind of a step.
 type Kind string
 
-// The kinds of step. The last three meet the outside: whoever runs the Plan knows them by their one command.
+// The kinds of step. Host, Wait and Signal meet the outside: whoever runs the Plan knows them by their one command.
+// The last four enclose the steps between them in the list, which run in that order.
 const (
 	Kernel Kind = "kernel"
 	Copy   Kind = "copy" // Size bytes to the first argument from the second
@@ -129,12 +130,19 @@ const (
 	Host   Kind = "host" // a task, which may use the buffers that are its arguments
 	Wait   Kind = "wait"
 	Signal Kind = "signal"
+	While  Kind = "while" // the condition is the Size bytes at the first argument; the others are what outlasts a trip
+	If     Kind = "if"    // likewise
+	Else   Kind = "else"
+	End    Kind = "end"
 )
 
 // Launches reports whether a step of the kind is work for the device.
 func (k Kind) Launches() bool { return k == Kernel || k == Copy || k == Fill }
 
-// MeetsOutside reports whether a step of the kind is a stage by itself.
+// Opens reports whether a step of the kind starts a loop or a branch.
+func (k Kind) Opens() bool { return k == While || k == If }
+
+// MeetsOutside reports whether a step of the kind is a stage by itself, unless it is in a loop or a branch.
 func (k Kind) MeetsOutside() bool { return k == Host || k == Wait || k == Signal }
 
 // A Step is one thing to do.
@@ -156,6 +164,11 @@ type Step struct {
 	UnknownMemory bool  `json:"unknown_memory,omitempty"`
 	Size          int64 `json:"size,omitempty"`
 	Args          []Arg `json:"args,omitempty"`
+
+	// Limit is the most trips of a loop. Guarded is set if a trip does nothing once the condition is false, so that trips may be
+	// enqueued before that is known.
+	Limit   int64 `json:"limit,omitempty"`
+	Guarded bool  `json:"guarded,omitempty"`
 }
 
 // A Range is an [ir.Range]. Local is all zero where the driver chooses.

@@ -270,8 +270,11 @@ func (p *Planner) attempt(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The stored report is that of the passes, since lowering says its part each time.
 	done.report.Launches = r.Plan.Report.Launches
+	said := r.Plan.Report.Remarks
 	r.Plan.Report = done.report
+	r.Plan.Report.Remarks = slices.Concat(done.report.Remarks, said)
 	if !cached {
 		p.store(entry, done, r.Plan)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/gating"
+	"github.com/fusec/fusec/internal/nesting"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -15,7 +16,8 @@ import (
 //	a ─► task ─► c        stage 0: a, b      stage 1: task, after 0      stage 2: c, d, after 0 and 1
 //	b ─────────► d ◄─ c
 
-// A Stage is a run of steps: the device's work that waits for the same gates, or else one step that meets the outside.
+// A Stage is a run of steps: the device's work that waits for the same gates, or one step that meets the outside, or else
+// a loop or a branch with all that it holds.
 type Stage struct {
 	// Its steps are those from First up to End.
 	First, End int
@@ -42,23 +44,33 @@ func (p *Plan) Stages() []Stage {
 	return stages
 }
 
-// findStages numbers the stage of each node of a sorted graph, so that each stage comes after those that it waits for.
-func findStages(g *ir.Graph) map[*ir.Node]int {
+// arrange returns the nodes of a sorted graph in the order of their steps, and the stage of each, which comes after those that
+// it waits for. All that a loop or a branch holds follows it at once, is in its stage, and is in the order that stages would give.
+func arrange(g *ir.Graph, within nesting.Tree) ([]*ir.Node, map[*ir.Node]int) {
 	type key struct {
 		gates gating.Set
 		node  *ir.Node
 	}
 	gates := gating.Find(g)
-	keyOf := func(n *ir.Node, _ int) key { return key{gates[n], lo.Ternary(kindOf(n).MeetsOutside(), n, nil)} }
+	keyOf := func(n *ir.Node, _ int) key { return key{gates[n], lo.Ternary(n.Kind.External(), n, nil)} }
 	rank := func(k key) int { return 2*k.gates.Count() + lo.Ternary(k.node != nil, 1, 0) }
 	keys := lo.Uniq(lo.Map(g.Nodes, keyOf))
 	if len(keys) < 2 {
-		return nil
+		return g.Nodes, nil
 	}
 	slices.SortStableFunc(keys, func(a, b key) int { return rank(a) - rank(b) })
 	numbers := map[key]int{}
 	for i, k := range keys {
 		numbers[k] = i
 	}
-	return lo.SliceToMap(g.Nodes, func(n *ir.Node) (*ir.Node, int) { return n, numbers[keyOf(n, 0)] })
+	paths := map[*ir.Node][]int{}
+	for _, n := range g.Nodes {
+		paths[n] = append(slices.Clip(paths[within.Opener(within[n])]), numbers[keyOf(n, 0)])
+	}
+	nodes, stages := slices.Clone(g.Nodes), map[*ir.Node]int{}
+	slices.SortStableFunc(nodes, func(a, b *ir.Node) int { return slices.Compare(paths[a], paths[b]) })
+	for i, n := range nodes[1:] {
+		stages[n] = stages[nodes[i]] + lo.Ternary(paths[n][0] == paths[nodes[i]][0], 0, 1)
+	}
+	return nodes, stages
 }

@@ -46,9 +46,17 @@ func (p *Plan) Verify() error {
 			return fmt.Errorf("buffer %d (%s): %w", i, b.Name, err)
 		}
 	}
+	ends, err := p.Ends()
+	if err != nil {
+		return err
+	}
+	enclosed := -1 // the last step of the latest loop or branch
 	for i := range p.Steps {
-		if err := cmp.Or(p.verifyOrder(i), p.verifyWork(&p.Steps[i])); err != nil {
+		if err := cmp.Or(p.verifyOrder(i, enclosed), p.verifyWork(&p.Steps[i])); err != nil {
 			return fmt.Errorf("step %d (%s): %w", i, p.Steps[i].Label, err)
+		}
+		if end, starts := ends[i]; starts {
+			enclosed = max(enclosed, end)
 		}
 	}
 	return p.verifyTurns()
@@ -72,10 +80,16 @@ func (p *Plan) verifyBuffer(i int) error {
 	return nil
 }
 
-func (p *Plan) verifyOrder(i int) error {
+func (p *Plan) verifyOrder(i, enclosed int) error {
 	s := &p.Steps[i]
 	if slices.ContainsFunc(s.After, func(j int) bool { return j < 0 || j >= i }) {
 		return errors.New("it has an edge from no earlier step")
+	}
+	if i <= enclosed {
+		if s.Stage != p.Steps[i-1].Stage || s.Kind == Signal {
+			return errors.New("it is in a loop or a branch, and is a signal or of another stage")
+		}
+		return nil
 	}
 	next, same := 0, false
 	if i > 0 {
@@ -90,7 +104,7 @@ func (p *Plan) verifyOrder(i int) error {
 
 func (p *Plan) verifyWork(s *Step) error {
 	for i, a := range s.Args {
-		if !p.suits(s, a) {
+		if !p.suits(s, a, lo.Ternary(s.Kind.Opens() && i > 0, 0, s.Size)) {
 			return fmt.Errorf("argument %d is malformed, or names memory or a slot that the plan does not have", i)
 		}
 	}
@@ -117,18 +131,22 @@ func (p *Plan) verifyWork(s *Step) error {
 		if len(s.Commands) != 1 {
 			return errors.New("it must be one command")
 		}
-	case Join:
+	case While, If:
+		if len(s.Commands) != 1 || len(s.Args) == 0 || s.Args[0].Kind != BufferArg || ir.Int(s.Size) == ir.Void || s.Limit < 0 {
+			return errors.New("it must be one command, with an integer as its condition, and no negative limit")
+		}
+	case Join, Else, End:
 	default:
 		return fmt.Errorf("there is no kind %q", s.Kind)
 	}
 	return nil
 }
 
-func (p *Plan) suits(s *Step, a Arg) bool {
+func (p *Plan) suits(s *Step, a Arg, size int64) bool {
 	switch a.Kind {
 	case BufferArg:
 		return a.Buffer >= 0 && a.Buffer < len(p.Buffers) && p.Buffers[a.Buffer].Used && s.Size >= 0 &&
-			a.Offset >= 0 && a.Offset <= p.Buffers[a.Buffer].Bytes-s.Size && (a.Offset == 0 || s.Kind != Kernel)
+			a.Offset >= 0 && a.Offset <= p.Buffers[a.Buffer].Bytes-size && (a.Offset == 0 || s.Kind != Kernel)
 	case SlotArg:
 		return a.Slot > 0 && a.Slot <= len(p.Conditions.Slots) && p.Conditions.Slots[a.Slot-1] > 0
 	case ValueArg:

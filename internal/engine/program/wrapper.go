@@ -13,7 +13,7 @@ import (
 )
 
 // A driver takes no pointer into the middle of an allocation, and no loaded scalar; see [plan.Indirect]. A user's kernel
-// gets those through a wrapper that is added to its source, or through more parameters of its own:
+// gets those, and a [plan.Guard], through a wrapper that is added to its source, or through more parameters of its own:
 //
 //	kernel void fusec_k(global char *p, ulong at) { k((global void *)(p + at)); }
 
@@ -26,14 +26,27 @@ func (p *Program) Call(kernel string, args []ir.Arg, strict bool) (*plan.Call, e
 	if p.Module != nil {
 		return k.callInModule(args, strict)
 	}
-	c, ok := k.direct(args)
+	return k.call(args, plan.Guard{}), nil
+}
+
+// GuardedCall implements [plan.Guardable].
+func (p *Program) GuardedCall(kernel string, args []ir.Arg, guard plan.Guard) *plan.Call {
+	k, err := p.Kernel(kernel)
+	if err != nil || p.Module != nil || len(k.Params) == 0 {
+		return nil
+	}
+	return k.call(args, guard)
+}
+
+func (k *Kernel) call(args []ir.Arg, guard plan.Guard) *plan.Call {
+	c, ok := k.direct(args, guard)
 	switch {
 	case !ok:
-		return nil, nil
+		return nil
 	case c.source == k.home.source.Text:
-		return &plan.Call{Kernel: c.name, Args: c.args}, nil
+		return &plan.Call{Kernel: c.name, Args: c.args}
 	}
-	return &plan.Call{Kernel: c.name, Args: c.args, Unit: slices.Index(p.units, k.home), Text: c.source}, nil
+	return &plan.Call{Kernel: c.name, Args: c.args, Unit: slices.Index(k.Program.units, k.home), Text: c.source}
 }
 
 // A call is a kernel in some source, and the arguments for it.
@@ -43,25 +56,25 @@ type call struct {
 }
 
 // direct returns a call that runs the kernel's own source with arguments that the driver takes, if there is one.
-func (k *Kernel) direct(args []ir.Arg) (call, bool) {
+func (k *Kernel) direct(args []ir.Arg, guard plan.Guard) (call, bool) {
 	switch {
-	case !slices.ContainsFunc(args, plan.Indirect):
+	case !slices.ContainsFunc(args, plan.Indirect) && guard == plan.Guard{}:
 		return call{k.symbol, k.home.source.Text, args}, true
 	case k.Program.Device.Described: // only the driver knows the names of the types that a wrapper would need
-		return k.patch(args)
+		return k.patch(args, guard)
 	case k.mayHaveLocals(), slices.ContainsFunc(k.Params, Param.IsImage):
 		// Calling a kernel that has local variables is left to the implementation; on PoCL, work-groups then share them.
-		return k.patch(args)
+		return k.patch(args, guard)
 	case k.Code.Opaque != "" && k.home.spells(attribute.Hint, attribute.SubGroupSize, attribute.Unknown):
 		// Which attributes it has may not be known. Its own definition has them all.
-		if c, ok := k.patch(args); ok {
+		if c, ok := k.patch(args, guard); ok {
 			return c, true
 		}
 		if k.Code.Attributes == nil && k.home.spells(attribute.SubGroupSize, attribute.Unknown) {
 			return call{}, false
 		}
 	}
-	return k.wrap(args), true
+	return k.wrap(args, guard), true
 }
 
 // spells reports whether the source, its options or its files have an attribute of one of some classes anywhere.
@@ -93,7 +106,7 @@ func (k *Kernel) declareApart(p Param, i int, a ir.Arg) (params, value string) {
 }
 
 // wrap appends a kernel that calls this one, and has its attributes. It takes every pointer apart, so that launches can share it.
-func (k *Kernel) wrap(args []ir.Arg) (c call) {
+func (k *Kernel) wrap(args []ir.Arg, guard plan.Guard) (c call) {
 	var params, values []string
 	for i, p := range k.Params {
 		param, value, given := fmt.Sprintf("__%s %s fusec_%d", p.Space, p.Type, i), fmt.Sprint("fusec_", i), args[i:i+1]
@@ -104,14 +117,14 @@ func (k *Kernel) wrap(args []ir.Arg) (c call) {
 		params, values, c.args = append(params, param), append(values, value), append(c.args, given...)
 	}
 	c.name = "fusec_" + k.Code.Name
-	c.source = fmt.Sprintf("%s\n\n%s __kernel void %s(%s) { %s(%s); }\n",
-		k.home.source.Text, strings.Join(k.Code.Attributes, " "), c.name, strings.Join(params, ", "), k.Code.Name, strings.Join(values, ", "))
+	c.source = fmt.Sprintf("%s\n\n%s __kernel void %s(%s) {%s %s(%s); }\n", k.home.source.Text, strings.Join(k.Code.Attributes, " "),
+		c.name, strings.Join(params, ", ")+guard.Params, guard.Statements, k.Code.Name, strings.Join(values, ", "))
 	return c
 }
 
 // patch gives the kernel's definition more parameters, and first statements that set its own from them.
 // It reports false if the definition is not in the source's own text.
-func (k *Kernel) patch(args []ir.Arg) (call, bool) {
+func (k *Kernel) patch(args []ir.Arg, guard plan.Guard) (call, bool) {
 	c, params, statements := call{name: k.symbol, args: slices.Clone(args)}, "", ""
 	for i, p := range k.Params {
 		if !plan.Indirect(args[i]) {
@@ -131,7 +144,7 @@ func (k *Kernel) patch(args []ir.Arg) (call, bool) {
 	c.source = k.home.source.Text
 	// Several may stand under different conditions.
 	for _, d := range slices.Backward(csource.Definitions(c.source, k.Code.Name)) {
-		c.source = c.source[:d.ParamsEnd] + params + c.source[d.ParamsEnd:d.BodyStart] + statements + c.source[d.BodyStart:]
+		c.source = c.source[:d.ParamsEnd] + params + guard.Params + c.source[d.ParamsEnd:d.BodyStart] + guard.Statements + statements + c.source[d.BodyStart:]
 	}
 	return c, c.source != k.home.source.Text
 }

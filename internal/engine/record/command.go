@@ -31,9 +31,10 @@ type Command struct {
 	Task   func(context.Context) error
 	// Undeclared is set for a host task that has not said which memory it uses.
 	Undeclared bool
-	// Choices are the alternatives that the command is one of, and Inner the nodes of a sub-graph.
-	Choices []Command
-	Inner   []Item
+	// Choices are the alternatives that the command is one of. Inner are the nodes of a sub-graph or a body, and Else those
+	// that a branch has for a false condition.
+	Choices     []Command
+	Inner, Else []Item
 	// Err is a fault in the arguments, which is reported when the command is used.
 	Err error
 }
@@ -76,8 +77,10 @@ func (c Command) Check(d *exec.Device) error {
 			return c.Fault(err)
 		}
 	}
-	for _, other := range slices.Concat(c.Choices, lo.Map(c.Inner, func(it Item, _ int) Command { return *it.Command })) {
-		if err := other.Check(d); err != nil {
+	for _, other := range slices.Concat(c.Choices, lo.Map(slices.Concat(c.Inner, c.Else), func(it Item, _ int) Command { return *it.Command })) {
+		if err := other.Check(d); err != nil && c.Node.Control != nil {
+			return c.Fault(err)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,11 @@ func (v *Version) expand(nodes []Item, id int, after []int) (places []int) {
 		if len(it.Events) > 0 {
 			before(Command{Node: ir.Node{Kind: ir.WaitNode}, What: "wait", Where: it.Where, Events: it.Events})
 		}
+		if it.Node.Control != nil {
+			end := v.enclose(it, at)
+			v.Items[at] = end
+			continue
+		}
 		v.steadyLoads(&it, before)
 		it.After = append(v.expand(it.Inner, it.ID, it.After), it.After...)
 		v.Items[at] = it

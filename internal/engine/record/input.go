@@ -82,6 +82,9 @@ func (v *Version) irNodes(all []*ir.Buffer, buffers map[*exec.Allocation]*ir.Buf
 		for j := 0; it.Undeclared && j < len(all); j++ {
 			n.Args = append(n.Args, ir.Arg{Kind: ir.PointerArg, Buffer: all[j]})
 		}
+		for _, a := range v.outlasting(n.Control) {
+			n.Args = append(n.Args, ir.Arg{Kind: ir.PointerArg, Buffer: buffers[a]})
+		}
 	}
 	for i, it := range v.Items {
 		nodes[i].After = lo.Map(it.After, func(j, _ int) *ir.Node { return nodes[j] })
@@ -103,7 +106,7 @@ func (v *Version) ids(items []int) []int {
 func (v *Version) Portable() error {
 	for _, it := range v.Items {
 		switch {
-		case it.Node.Kind.External():
+		case it.Node.Kind.External() && !it.Node.Kind.Controls():
 			return it.Fault(fault.Invalid("a bundle cannot hold a host task or an event"))
 		case it.Kernel != nil && slices.ContainsFunc(it.Kernel.Params, program.Param.IsHandle):
 			return it.Fault(fault.Invalid("a bundle cannot hold an image or a sampler"))

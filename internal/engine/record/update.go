@@ -109,7 +109,7 @@ func sameShape(old, nodes []Item) error {
 		case !lo.ElementsMatch(n.After, was.After):
 			return n.Fault(fault.Invalid("it has other edges than %s, which is in its place", was.Label()))
 		}
-		if err := sameShape(old[i].Inner, n.Inner); err != nil {
+		if err := cmp.Or(sameShape(old[i].Inner, n.Inner), sameShape(old[i].Else, n.Else)); err != nil {
 			return n.Fault(err)
 		}
 	}

@@ -24,6 +24,8 @@ type Version struct {
 	options      Options
 	// asides holds the copies that fusec itself makes, and needs only during a run.
 	asides map[*exec.Allocation]bool
+	// enclosed has the first item in each loop or branch, and the one after its last, by its [ir.Control.ID].
+	enclosed map[int][2]int
 	// fixed holds the allocations that items name themselves, in the order of their first use.
 	fixed  []*exec.Allocation
 	slots  []slot
@@ -73,6 +75,7 @@ type Options struct {
 // NewVersion expands some nodes. The device is locked.
 func NewVersion(d *exec.Device, nodes []Item, scratch Ranges, opts Options) *Version {
 	v := &Version{device: d, Nodes: nodes, options: opts, asides: map[*exec.Allocation]bool{}, scratch: maps.Clone(scratch), slotOf: map[slotKey]int{}}
+	v.enclosed = map[int][2]int{}
 	v.expand(nodes, -1, nil)
 	for _, id := range opts.Observed {
 		signal := Command{Node: ir.Node{Kind: ir.SignalNode}, What: "event", Where: nodes[id].Where}
@@ -106,6 +109,9 @@ func NewVersion(d *exec.Device, nodes []Item, scratch Ranges, opts Options) *Ver
 			default:
 				shape = fmt.Appendf(shape, " %d %x %d", a.Kind, it.arg(i).Bytes, a.Size)
 			}
+		}
+		if c := it.Node.Control; c != nil {
+			shape = fmt.Append(shape, *c, lo.FirstOrEmpty(it.Node.Args).Size)
 		}
 		if it.Kind == AllocKind || it.Kind == FreeKind {
 			shape = fmt.Appendf(shape, " %d", number(it.Allocations[0]))

@@ -1,4 +1,4 @@
-package specialize
+package abi
 
 import (
 	"github.com/fusec/fusec/internal/ssa"
@@ -8,8 +8,8 @@ import (
 // largestElement bounds the bytes that one work-item copies; larger structs are cut up.
 const largestElement = 256
 
-// transfer returns a launch that does what a copy or a fill does, with one work-item for each element.
-func transfer(n *ir.Node) *ir.Node {
+// Transfer returns a launch that does what a copy or a fill does, with one work-item for each element.
+func Transfer(n *ir.Node) *ir.Node {
 	to, from := n.Args[0], n.Args[1]
 	element := int64(len(from.Bytes))
 	if n.Kind == ir.CopyNode {

@@ -1,0 +1,32 @@
+package cost
+
+import (
+	"math"
+	"time"
+
+	"github.com/fusec/fusec/ir"
+)
+
+// What loops and branches cost. These numbers are estimates from the cost of a launch, and have not been fitted.
+
+// TestRides reports whether a launch of some work-items should also test the condition of its body, which saves a launch.
+// The test has a store in it, and that can keep a CPU's driver from vectorizing the work-items.
+func TestRides(items int64, target ir.Target) bool { return target.GPU || items <= 1<<14 }
+
+const (
+	// lookLaunches is how many launches take as long as reading a condition does.
+	lookLaunches = 2
+	// longestBatch bounds how long a loop goes on once it has been told to stop.
+	longestBatch = 5 * time.Millisecond
+)
+
+// TripsPerLook returns how many trips of some launches to enqueue before the next read of a loop's condition, given how many
+// there have been, and how long they took. With b trips a look, t trips pay for t/b looks, and for about 3b/2 trips that do nothing;
+// the sum is least at the root below. A loop is taken to make about twice the trips that it has made, and at least some.
+func TripsPerLook(launches int, trips int64, took time.Duration) int64 {
+	best := math.Sqrt(float64(2*trips+16) * lookLaunches / (1.5 * float64(max(launches, 1))))
+	return int64(max(min(best, float64(trips)*float64(longestBatch)/float64(took+1)), 1))
+}
+
+// RotationPays compares the times of a trip. A rotated loop does some of a trip in vain, so it must gain a good part of a launch.
+func RotationPays(rotated, other float64) bool { return rotated < other-max(Launch/2, 0.02*other) }
