@@ -18,6 +18,7 @@ import (
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/progress"
 	"github.com/fusec/fusec/internal/remark"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/barrier"
@@ -137,6 +138,8 @@ type Options struct {
 	Observe func(pass string, took time.Duration, g *ir.Graph)
 	// Account, if not nil, is given what an explanation needs of the run. It is for the engine, which alone can make one.
 	Account *account.Account
+	// Sizes, if not nil, asks for a graph that is right for a range of sizes, and is given its Solution. It too is for the engine.
+	Sizes *sizes.Problem
 }
 
 // A Report tells what the pipeline did.
@@ -155,11 +158,19 @@ type Report struct {
 // Run transforms a graph in place. A fault that it finds in the graph is an [*ir.GraphError].
 // It numbers the nodes that have no Commands by their place in the list.
 func Run(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
+	if opts.Sizes != nil {
+		return runForRange(ctx, g, opts)
+	}
 	return run(ctx, g, opts, &pass.Context{})
 }
 
 // run is Run, and leaves what the passes shared in state.
 func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (Report, error) {
+	return runTable(ctx, g, opts, state, table, nil)
+}
+
+// runTable is run with any passes, for a class of sizes if it is given one.
+func runTable(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context, table []entry, class *sizes.Class) (Report, error) {
 	if t := opts.Target; min(t.MaxGroup, t.MaxLocal[0], t.MaxLocal[1], t.MaxLocal[2]) < 1 {
 		return Report{}, fmt.Errorf("the target %q has no work-group limits", t.Name)
 	}
@@ -170,16 +181,12 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 	if err := g.VerifyBut(verified); err != nil {
 		return Report{}, err
 	}
-	for i, n := range g.Nodes {
-		if n.Commands == nil {
-			n.Commands = []int{i}
-		}
-	}
+	number(g)
 	if err := g.Sort(); err != nil {
 		return Report{}, err
 	}
 	*state = pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Choice: opts.Choice, Kept: map[*ir.Buffer]bool{}}
-	state.AllowOutOfBounds, state.Services = opts.AllowOutOfBounds, services(state)
+	state.AllowOutOfBounds, state.Sizes, state.Services = opts.AllowOutOfBounds, class, services(state)
 	if opts.Limit != nil {
 		state.Fusions = max(*opts.Limit, 0)
 	}
@@ -231,6 +238,14 @@ func run(ctx context.Context, g *ir.Graph, opts Options, state *pass.Context) (R
 		return report, requireFused(g, report)
 	}
 	return report, nil
+}
+
+func number(g *ir.Graph) {
+	for i, n := range g.Nodes {
+		if n.Commands == nil {
+			n.Commands = []int{i}
+		}
+	}
 }
 
 // remarkOnLimit names the first two commands that a limit of 0 keeps apart.

@@ -14,6 +14,7 @@ const (
 	Unknown              // takes some values in its interval
 	Quotient             // Of / Divisor, rounded down
 	Choice               // Of where If holds, and Else elsewhere
+	Symbol               // a size: it takes every value in its interval, but the same one in all launches and work-items
 )
 
 // An Atom is an integer that is not a linear form of others.
@@ -27,6 +28,8 @@ type Atom struct {
 	If       *Cond
 	// Extreme is -1 for a Choice known to be the lesser of its sides, and 1 for the greater.
 	Extreme int64
+	// Number tells the Symbols apart.
+	Number int
 
 	id      int
 	depth   int
@@ -45,6 +48,8 @@ type Space struct {
 	count int
 	atoms map[atomKey]*Atom
 	conds map[condKey]*Cond
+	// symbols is by their Number.
+	symbols map[int]*Atom
 }
 
 type atomKey struct {
@@ -67,6 +72,17 @@ func (s *Space) New(kind Kind, in Interval, tag any) Form {
 		return Number(in.Lo)
 	}
 	return (&Atom{Kind: kind, Interval: in, Tag: tag, id: s.number(), unknown: kind == Unknown}).Form()
+}
+
+// Symbol returns the Symbol with a number, whose interval is the same wherever it is named.
+func (s *Space) Symbol(number int, in Interval) Form {
+	if s.symbols == nil {
+		s.symbols = map[int]*Atom{}
+	}
+	if s.symbols[number] == nil {
+		s.symbols[number] = &Atom{Kind: Symbol, Interval: in, Number: number, id: s.number()}
+	}
+	return s.symbols[number].Form()
 }
 
 func (s *Space) intern(a Atom) Form {
@@ -139,6 +155,12 @@ func (f Form) divideEvenly(d int64) (Form, bool) {
 // Mod returns the remainder, from 0 to d-1, of f / d.
 func (s *Space) Mod(f Form, d int64) Form { return f.AddTimes(-d, s.Div(f, d)) }
 
+// Content returns the greatest number that divides all of a form that is not constant, and the form divided by it.
+func (s *Space) Content(f Form) (int64, Form) {
+	common := omega.GCD(f.Stride(), f.Const)
+	return common, s.Div(f, common)
+}
+
 // Choose returns x where c holds, and y elsewhere.
 func (s *Space) Choose(c *Cond, x, y Form) Form {
 	return s.choose(c, x, y, x.Bounds().Join(y.Bounds()), 0)
@@ -192,7 +214,7 @@ func (s *Space) Substitute(with map[*Atom]Form) *Mapper {
 	})
 }
 
-// Import returns a Mapper into s that gives each atom a new copy, independent of all others.
+// Import returns a Mapper into s that gives each atom a new copy, independent of all others. Symbols stay themselves.
 func (s *Space) Import() *Mapper { return s.ImportWith(nil) }
 
 // ImportWith is Import, but for the given atoms, which it replaces with forms of s.
@@ -200,6 +222,9 @@ func (s *Space) ImportWith(with map[*Atom]Form) *Mapper {
 	return s.mapper(func(a *Atom) Form {
 		if f, ok := with[a]; ok {
 			return f
+		}
+		if a.Kind == Symbol {
+			return s.Symbol(a.Number, a.Interval)
 		}
 		return s.New(a.Kind, a.Interval, a.Tag)
 	})

@@ -158,6 +158,19 @@ func (i Interval) Meet(j Interval) Interval { return Interval{max(i.Lo, j.Lo), m
 // Join returns the least interval that holds i and j.
 func (i Interval) Join(j Interval) Interval { return Interval{min(i.Lo, j.Lo), max(i.Hi, j.Hi)} }
 
+// Times returns the bounds of x*y, for x in i and y in j, unless they are too large.
+func (i Interval) Times(j Interval) (in Interval, ok bool) {
+	in = Interval{Inf, -Inf}
+	for _, pair := range [][2]int64{{i.Lo, j.Lo}, {i.Lo, j.Hi}, {i.Hi, j.Lo}, {i.Hi, j.Hi}} {
+		corner, fits := omega.Mul(pair[0], pair[1])
+		if !fits {
+			return Everything, false
+		}
+		in = in.Join(Interval{corner, corner})
+	}
+	return in, true
+}
+
 // addTimes returns the bounds of x + n*y, for x in i and y in j.
 func (i Interval) addTimes(n int64, j Interval) Interval {
 	if n < 0 {

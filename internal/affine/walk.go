@@ -4,7 +4,7 @@ import "encoding/binary"
 
 // A Walker visits forms and conditions, and all that they are made of, each once.
 type Walker struct {
-	// Leaves holds the Variables and Unknowns met so far.
+	// Leaves holds the Variables, Unknowns and Symbols met so far.
 	Leaves []*Atom
 	text   []byte
 	seen   map[any]int64
@@ -53,6 +53,9 @@ func (w *Walker) atom(a *Atom) {
 		w.Forms(a.Of)
 	case Choice:
 		w.Cond(a.If).Forms(a.Of, a.Else)
+	case Symbol:
+		w.write(int64(a.Number))
+		w.Leaves = append(w.Leaves, a)
 	default:
 		w.Leaves = append(w.Leaves, a)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -150,7 +151,7 @@ var plain = []string{
 func Weight(v *ir.Value, target ir.Target) float64 {
 	weight := 1.0
 	switch op := v.Op; {
-	case op.IsLeaf(), op == ir.OpPart, op == ir.OpPack, op == ir.OpNot, op == ir.OpTrunc, op.IsControl(), op.IsAccess():
+	case op.IsLeaf(), op == ir.OpPart, op == ir.OpPack, op == ir.OpNot, op == ir.OpTrunc, op.IsControl(), op.IsAccess(), ssa.IsSymbol(v):
 		return 0
 	case op == ir.OpAdd && v.Args[1].Op == ir.OpConst:
 		return 0.25 // most are part of an address

@@ -9,6 +9,7 @@ import (
 	"github.com/fusec/fusec/internal/budget"
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/remark"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -26,6 +27,9 @@ type Context struct {
 	AllowOutOfBounds bool
 	// Scratch is the bytes of the buffers that passes have added, which they keep within ScratchLimit.
 	Scratch, ScratchLimit int64
+
+	// Sizes is nil, unless the plan is for a range of sizes.
+	Sizes *sizes.Class
 
 	Services
 
@@ -73,7 +77,7 @@ type Choice struct {
 func (c *Context) Fork() *Context {
 	return &Context{
 		Target: c.Target, Always: c.Always, Fusions: c.Fusions, Choice: c.Choice, AllowOutOfBounds: c.AllowOutOfBounds, ScratchLimit: c.ScratchLimit,
-		Unchecked: c.Unchecked, Kept: map[*ir.Buffer]bool{},
+		Sizes: c.Sizes, Unchecked: c.Unchecked, Kept: map[*ir.Buffer]bool{},
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // An offset or a comparison that depends on the ids alone is computed afresh from its form. That leaves
 // out the conversions and the divisions that cancel, which would hide its stride from the driver.
 
-// Materialize returns an I64 with the given form, or nil if the form has more in it than ids.
+// Materialize returns an I64 with the given form, or nil if the form has more in it than ids and symbols.
 func Materialize(b *ssa.Builder, form affine.Form) *ir.Value { return MaterializeWith(b, form, nil) }
 
 // MaterializeWith is Materialize, given a function that returns an I64 for an atom that is no id, or nil.
@@ -36,6 +36,9 @@ func MaterializeWith(b *ssa.Builder, form affine.Form, known func(*affine.Atom) 
 func materializeAtom(b *ssa.Builder, a *affine.Atom, known func(*affine.Atom) *ir.Value) *ir.Value {
 	if id, ok := a.Tag.(access.ID); ok {
 		return b.ID(id.Op, id.Dim)
+	}
+	if a.Kind == affine.Symbol {
+		return b.Symbol(ssa.Symbol{Number: a.Number, Least: a.Lo, Most: a.Hi})
 	}
 	if a.Kind != affine.Quotient && known != nil {
 		return known(a)
@@ -70,17 +73,45 @@ func materializeCondition(b *ssa.Builder, c *affine.Cond) *ir.Value {
 	if !negated {
 		form = form.Times(-1).Plus(-1)
 	}
-	terms, limit := form.Plus(-form.Const), -form.Const
-	sum := Materialize(b, terms)
-	if sum == nil {
+	terms := form.Only(func(t affine.Term) bool { return !t.Atom.Form().Symbolic() })
+	sum, limit := Materialize(b, terms), terms.Sub(form)
+	if sum == nil || !limit.Bounds().Finite() {
 		return nil
 	}
-	if in := terms.Bounds(); max(omega.Abs(in.Lo), omega.Abs(in.Hi)) < math.MaxInt32 {
+	narrow := func(f affine.Form) bool {
+		return max(omega.Abs(f.Bounds().Lo), omega.Abs(f.Bounds().Hi)) < math.MaxInt32
+	}
+	if narrow(terms) && (limit.IsConst() || narrow(limit)) {
 		sum = b.Resize(ir.I32, sum, true)
 	}
-	less := b.Op(ir.OpLtS, ir.Bool, sum, b.Const(sum.Type, limit))
+	end := b.Const(sum.Type, limit.Const)
+	if !limit.IsConst() {
+		end = Materialize(b, limit)
+	}
+	if end == nil {
+		return nil
+	}
+	less := b.Op(ir.OpLtS, ir.Bool, sum, b.Resize(sum.Type, end, true))
 	if negated {
 		return b.Not(less)
 	}
 	return less
+}
+
+// MaterializeCeiling returns an I64 for a finite ceiling that has some number.
+func MaterializeCeiling(b *ssa.Builder, c affine.Ceiling) (greatest *ir.Value) {
+	with := func(op ir.Op, x, y *ir.Value) *ir.Value {
+		if x == nil {
+			return y
+		}
+		return b.Binary(op, x, y)
+	}
+	for _, forms := range c {
+		var least *ir.Value
+		for _, f := range forms {
+			least = with(ir.OpMinS, least, Materialize(b, f))
+		}
+		greatest = with(ir.OpMaxS, greatest, least)
+	}
+	return greatest
 }

@@ -84,6 +84,7 @@ func (a *Analysis) Step(f affine.Form) (step int64, known bool) {
 			if id, isID := atom.Tag.(ID); isID && id.Dim == 0 && id.Op != ir.OpGroupID {
 				each = 1
 			}
+		case affine.Symbol:
 		case affine.Quotient:
 			each, ok = a.Step(atom.Of)
 			each /= atom.Divisor

@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
-	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -243,6 +242,9 @@ func (a *Analysis) id(v *ir.Value) (affine.Form, bool) {
 
 // call knows the built-ins that turn up in indices.
 func (a *Analysis) call(v *ir.Value) (affine.Form, bool) {
+	if size, ok := ssa.SymbolOf(v); ok {
+		return a.Space.Symbol(size.Number, affine.Interval{Lo: size.Least, Hi: size.Most}), true
+	}
 	switch v.Name {
 	case "mul24(int,int)", "mad24(int,int,int)", "mul24(uint,uint)", "mad24(uint,uint,uint)":
 		// These equal plain arithmetic only while both factors fit in 24 bits.
@@ -304,14 +306,9 @@ func (a *Analysis) product(v, x, y *ir.Value) (affine.Form, bool) {
 	if f := a.Form(x); f.IsConst() {
 		return a.Form(y).Times(ssa.Wrap(v.Type, f.Const)), true
 	}
-	i, j := a.Signed(x).Bounds(), a.Signed(y).Bounds()
-	in := affine.Interval{Lo: affine.Inf, Hi: -affine.Inf}
-	for _, pair := range [][2]int64{{i.Lo, j.Lo}, {i.Lo, j.Hi}, {i.Hi, j.Lo}, {i.Hi, j.Hi}} {
-		corner, ok := omega.Mul(pair[0], pair[1])
-		if !ok {
-			return affine.Form{}, false
-		}
-		in = in.Join(affine.Interval{Lo: corner, Hi: corner})
+	in, ok := a.Signed(x).Bounds().Times(a.Signed(y).Bounds())
+	if !ok {
+		return affine.Form{}, false
 	}
 	return a.unknown(v, in), in.Within(rangeOf(v.Type, signed))
 }

@@ -43,6 +43,7 @@ func (x *Access) writes(at affine.Form, thisItem bool) *affine.Cond {
 		_, isID := leaf.Tag.(ID)
 		v, _ := leaf.Tag.(*ir.Value)
 		switch {
+		case leaf.Kind == affine.Symbol: // the writer has no choice of it
 		case leaf.Kind == affine.Unknown:
 			// An unknown is the same for reader and writer only in one work-item, outside loops.
 			if !thisItem || v == nil || x.analysis.loopOf[v] != nil {

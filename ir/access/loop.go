@@ -135,6 +135,9 @@ func (a *Analysis) Last(loop *ir.Value) (int64, bool) {
 	return last, last < affine.Inf
 }
 
+// Trip returns the form that counts the iterations of a loop from 0.
+func (a *Analysis) Trip(loop *ir.Value) affine.Form { return a.counter(loop).form }
+
 // IsCounter reports whether a phi grows by a constant.
 func IsCounter(phi *ir.Value) bool {
 	next := phi.Args[1]

@@ -100,7 +100,8 @@ func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) opti
 		} else if o, ok := lanes(k, r, ctx); ok {
 			chosen = o
 		}
-		if !mayTile() || cost.NeedsItems(k, ctx.Target) {
+		// Tiles and panels know where a range ends, and load what only its buffers' sizes make safe.
+		if !mayTile() || k.Any(ssa.IsSymbol) || cost.NeedsItems(k, ctx.Target) {
 			return chosen
 		}
 		if o, ok := tiles(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Always || ctx.Choice.Rows > 0) {

@@ -57,6 +57,7 @@ func kernel(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 	if padded := looppad.PadAll(k, a, func(loop *ir.Value) bool { return sideBySide(loop, a) }); padded != k {
 		k = simplify.Kernel(padded, r)
 	}
+	k = looppad.Trim(k, ctx.Analyze(k, r))
 	p := newPlan(k, r, ctx.Analyze(k, r))
 	k = p.emit()
 	if traits.OwnBytes(k, ir.Private) > cost.StackBytes {

@@ -44,7 +44,8 @@ func (s *specializer) nullAccess(n *ir.Node) *access.Access {
 			standIns[p.Mem], isStandIn[m] = m, true
 		}
 	}
-	special := s.bind(n, standIns)
+	n, extents := s.widest(n, n)
+	special := s.bind(n, extents, standIns)
 	r := special.Range
 	for d, local := range r.Local {
 		if local > 0 { // the analysis knows only whole work-groups

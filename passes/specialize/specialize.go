@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/attribute"
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/numerics"
@@ -14,6 +15,7 @@ import (
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/simplify"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -94,6 +96,7 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 	if n.Kind != ir.KernelNode {
 		recorded = transfer(n)
 	}
+	recorded, extents := s.widest(n, recorded)
 	k := recorded.Kernel
 	switch {
 	case k.Opaque != "":
@@ -110,7 +113,7 @@ func (s *specializer) launch(n *ir.Node) *ir.Node {
 		s.Remark(remark.NonUniform.With(), n)
 		return nil
 	}
-	special := s.bind(recorded, nil)
+	special := s.bind(recorded, extents, nil)
 	special.Kernel = simplify.Variables(special.Kernel)
 	k, special.Range = s.flatten(special)
 	if k == nil {
@@ -160,6 +163,8 @@ type binding struct {
 type binder struct {
 	*ssa.Rewriter
 	recorded  *ir.Node
+	class     *sizes.Class
+	extents   [3]*affine.Form // of the dimensions that follow sizes
 	signature abi.Signature
 	memories  map[*ir.Buffer]*ir.Memory
 	slots     map[int]*ir.Memory
@@ -168,14 +173,14 @@ type binder struct {
 }
 
 // bind folds a launch into its kernel. An access through a null pointer goes to that parameter's stand-in, if it has one.
-func (s *specializer) bind(n *ir.Node, standIns map[*ir.Memory]*ir.Memory) *ir.Node {
+func (s *specializer) bind(n *ir.Node, extents [3]*affine.Form, standIns map[*ir.Memory]*ir.Memory) *ir.Node {
 	if s.marked[n.Kernel] == nil {
 		s.marked[n.Kernel] = numerics.MarkOperands(n.Kernel, n.Kernel.Math != "" || s.Target.FlushesDenormals)
 	}
 	k := ssa.WithBody(n.Kernel, nil)
 	k.Attributes = attribute.Binding(k.Attributes)
 	b := &binder{
-		Rewriter: ssa.NewRewriter(ssa.New()), recorded: n,
+		Rewriter: ssa.NewRewriter(ssa.New()), recorded: n, class: s.Sizes, extents: extents,
 		memories: s.memories, slots: s.slots, bindings: map[*ir.Memory]binding{}, scalars: map[int64]*ir.Value{},
 	}
 	for i, p := range n.Kernel.Params {
@@ -189,7 +194,7 @@ func (s *specializer) bind(n *ir.Node, standIns map[*ir.Memory]*ir.Memory) *ir.N
 			b.argument(int64(i), p, a)
 		}
 	}
-	b.Visit = b.visit
+	b.Visit, b.Guard = b.visit, b.launched()
 	b.Body(s.marked[n.Kernel].Body)
 	k.Body, k.Params = b.Finish(), b.signature.Params
 	special := &ir.Node{Kernel: k, Range: n.Range, Args: b.signature.Args}
@@ -226,6 +231,8 @@ func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
 		b.bindings[p.Mem] = binding{mem: &ir.Memory{Name: p.Name, Space: ir.Local, Size: max(a.Size, 1), Align: max(p.Mem.Align, 16)}}
 	case a.Kind == ir.LoadArg:
 		b.scalars[i] = b.read(p.Type, b.buffer(a.Buffer), a.Offset)
+	case b.followsSizes(p, a):
+		b.scalars[i] = b.Resize(p.Type, simplify.Materialize(b.Builder, b.class.Scalars[a.Slot]), true)
 	case a.Slot != 0:
 		if b.slots[a.Slot] == nil {
 			b.slots[a.Slot] = slotMemory(p, a)
@@ -281,6 +288,9 @@ func (b *binder) visit(old *ir.Value) *ir.Value {
 
 func (b *binder) id(v *ir.Value) *ir.Value {
 	r, d := b.recorded.Range, v.Int
+	if size := b.sizedID(v); size != nil {
+		return size
+	}
 	switch v.Op {
 	case ir.OpGlobalID:
 		return b.With(ir.OpAdd, b.Copy(v), r.Offset[d])

@@ -28,6 +28,7 @@ func (s *specializer) likeness(n *ir.Node) (key []byte, buffers []*ir.Buffer, na
 	}
 	put(int64(n.Kind), n.Size, n.Element, int64(n.Range.Dims))
 	put(slices.Concat(n.Range.Global[:], n.Range.Local[:], n.Range.Offset[:])...)
+	key = append(key, s.Sizes.ExtentsKey(n)...)
 	for i, a := range n.Args {
 		put(int64(a.Kind), a.Offset, a.Size, int64(a.Slot), int64(len(a.Bytes)))
 		if !s.varies(n, i) {

@@ -1,0 +1,36 @@
+package cost
+
+// A plan for a class of sizes has the code and the layout of the largest in the class. That costs nothing where a size only
+// ends a range, so such a class is as wide as can be. But where a size is the length of a row that work-items loop over, each
+// keeps registers and guards for all the trips of the longest:
+//
+//	1000 elements      one class up to 2²⁸
+//	rows of 1000       the class from 257 to 1024: four trips of 256 work-items
+
+// LongestRow returns the ends of the class for rows of some length. It matters less if no loop runs along them.
+func LongestRow(length int64, looped bool) (least, most int64) {
+	ends := []int64{128, 32768}
+	if looped {
+		ends = []int64{256, 1024, 4096, 8192}
+	}
+	for i := 0; most < length; i++ {
+		least, most = most+1, 4*most
+		if i < len(ends) {
+			most = ends[i]
+		}
+	}
+	return least, most
+}
+
+// WidestClass bounds the elements in a class that starts far below that. It leaves an index of 32 bits room for a few to each.
+const WidestClass = 1 << 28
+
+// AlignedRow is the multiple of elements at which rows can be moved in wide accesses, and RoundRow the one that they must
+// have kept to, for that to be no chance.
+const AlignedRow, RoundRow = 4, 8
+
+// MostlyIdle reports whether a launch that has some work-items at any size has too many for commands that now have others.
+func MostlyIdle(always, recorded int64) bool { return always > 8*recorded+1<<16 }
+
+// ScratchForRanges bounds the twins in a plan for a class. They are as large as at its largest sizes, and may be copied whole.
+const ScratchForRanges = 256 << 10

@@ -1,0 +1,95 @@
+package passes
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/sizes"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes/ranges"
+)
+
+// A plan for a range of sizes takes three runs, each over a copy of the graph:
+//
+//	at the present sizes, unfused      finds the faults, the warnings and the traffic, as for any plan
+//	over a guessed class, unfused      finds the conditions, which show how far the class can go
+//	over that class                    makes the plan
+
+// notForRanges names the passes whose answers are about one size: the checks, and those that cut up or copy whole buffers.
+var notForRanges = []string{"check", "promises", "stream", "release", "shrink"}
+
+// runForRange is Run with Sizes. If it fails, the graph is as it was.
+func runForRange(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {
+	if err := g.Verify(); err != nil {
+		return Report{}, err
+	}
+	number(g)
+	unfused := Options{Target: opts.Target, Mode: Never, AllowOutOfBounds: opts.AllowOutOfBounds}
+	checked, err := run(ctx, g.Clone(), unfused, &pass.Context{})
+	if err != nil {
+		return Report{}, err
+	}
+	opts.ScratchLimit = new(min(lo.FromPtrOr(opts.ScratchLimit, math.MaxInt64), cost.ScratchForRanges))
+	report, err := tryClass(ctx, g, opts, ranges.Choose(g, opts.Sizes, false))
+	if errors.Is(err, sizes.ErrNoRange) {
+		// An index may wrap only far from here, and a twin may be what moves too much.
+		opts.ScratchLimit = new(int64(0))
+		report, err = tryClass(ctx, g, opts, ranges.Choose(g, opts.Sizes, true))
+	}
+	warnings := lo.Filter(checked.Remarks, func(r ir.Remark, _ int) bool {
+		return r.Warning && !slices.ContainsFunc(report.Remarks, func(said ir.Remark) bool { return said.Message == r.Message })
+	})
+	report.Remarks, report.Traffic = append(warnings, report.Remarks...), checked.Traffic
+	return report, err
+}
+
+func tryClass(ctx context.Context, g *ir.Graph, opts Options, spans []sizes.Span) (Report, error) {
+	probe, _, err := planClass(ctx, g, Options{Target: opts.Target, Mode: Never, Sizes: opts.Sizes}, spans)
+	if err != nil {
+		return Report{}, err
+	}
+	spans, err = probe.Narrow(spans)
+	if err != nil {
+		return Report{}, err
+	}
+	plan, report, err := planClass(ctx, g, opts, spans)
+	if err != nil {
+		return Report{}, err
+	}
+	solution, err := plan.Finish(report.Internalized)
+	if err != nil {
+		return Report{}, err
+	}
+	*g, opts.Sizes.Solution = *plan.Graph, solution
+	return report, nil
+}
+
+func planClass(ctx context.Context, g *ir.Graph, opts Options, spans []sizes.Span) (*ranges.Plan, Report, error) {
+	plan, err := ranges.New(g, opts.Sizes, spans)
+	if err != nil {
+		return nil, Report{}, err
+	}
+	var list []entry
+	for _, p := range table {
+		if !slices.Contains(notForRanges, p.name) {
+			list = append(list, p)
+		}
+		switch p.name {
+		case "specialize":
+			list = append(list, entry{name: "lay-out", run: plan.LayOut, unfused: true})
+		case "revert":
+			list = append(list, entry{name: "bind-sizes", run: plan.Bind, unfused: true})
+		}
+	}
+	report, err := runTable(ctx, plan.Graph, opts, &pass.Context{}, list, plan.Class)
+	if fault, ok := errors.AsType[*ir.GraphError](err); ok { // it may be a fault at other sizes only
+		err = sizes.Refuse("%s", fault.Message)
+	}
+	return plan, report, err
+}
