@@ -12,6 +12,7 @@ import (
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/passes/coarsen"
 	"github.com/fusec/fusec/passes/ranges"
 )
 
@@ -31,22 +32,35 @@ func runForRange(ctx context.Context, g *ir.Graph, opts Options) (Report, error)
 	}
 	number(g)
 	unfused := Options{Target: opts.Target, Mode: Never, AllowOutOfBounds: opts.AllowOutOfBounds}
-	checked, err := run(ctx, g.Clone(), unfused, &pass.Context{})
+	checked, err := run(ctx, atPresent(g, opts.Sizes), unfused, &pass.Context{})
 	if err != nil {
 		return Report{}, err
 	}
 	opts.ScratchLimit = new(min(lo.FromPtrOr(opts.ScratchLimit, math.MaxInt64), cost.ScratchForRanges))
-	report, err := tryClass(ctx, g, opts, ranges.Choose(g, opts.Sizes, false))
+	report, err := tryClass(ctx, g, opts, ranges.Choose(g, opts.Sizes, opts.Target, false))
 	if errors.Is(err, sizes.ErrNoRange) {
 		// An index may wrap only far from here, and a twin may be what moves too much.
 		opts.ScratchLimit = new(int64(0))
-		report, err = tryClass(ctx, g, opts, ranges.Choose(g, opts.Sizes, true))
+		report, err = tryClass(ctx, g, opts, ranges.Choose(g, opts.Sizes, opts.Target, true))
 	}
 	warnings := lo.Filter(checked.Remarks, func(r ir.Remark, _ int) bool {
 		return r.Warning && !slices.ContainsFunc(report.Remarks, func(said ir.Remark) bool { return said.Message == r.Message })
 	})
 	report.Remarks, report.Traffic = append(warnings, report.Remarks...), checked.Traffic
 	return report, err
+}
+
+// atPresent returns a copy of a graph in which the scalars that follow sizes are constants.
+func atPresent(g *ir.Graph, p *sizes.Problem) *ir.Graph {
+	g = g.Clone()
+	for _, n := range g.Nodes {
+		for i, a := range n.Args {
+			if p.Scalars[a.Slot] != nil {
+				n.Args[i].Slot = 0
+			}
+		}
+	}
+	return g
 }
 
 func tryClass(ctx context.Context, g *ir.Graph, opts Options, spans []sizes.Span) (Report, error) {
@@ -84,7 +98,7 @@ func planClass(ctx context.Context, g *ir.Graph, opts Options, spans []sizes.Spa
 		case "specialize":
 			list = append(list, entry{name: "lay-out", run: plan.LayOut, unfused: true})
 		case "revert":
-			list = append(list, entry{name: "bind-sizes", run: plan.Bind, unfused: true})
+			list = append(list, entry{name: "runs", run: coarsen.Runs}, entry{name: "bind-sizes", run: plan.Bind, unfused: true})
 		}
 	}
 	report, err := runTable(ctx, plan.Graph, opts, &pass.Context{}, list, plan.Class)

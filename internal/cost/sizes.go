@@ -1,17 +1,23 @@
 package cost
 
+import "github.com/fusec/fusec/ir"
+
 // A plan for a class of sizes has the code and the layout of the largest in the class. That costs nothing where a size only
 // ends a range, so such a class is as wide as can be. But where a size is the length of a row that work-items loop over, each
 // keeps registers and guards for all the trips of the longest:
 //
 //	1000 elements      one class up to 2²⁸
-//	rows of 1000       the class from 257 to 1024: four trips of 256 work-items
+//	rows of 1000       the class from 513 to 2048: eight trips of 256 work-items
 
 // LongestRow returns the ends of the class for rows of some length. It matters less if no loop runs along them.
-func LongestRow(length int64, looped bool) (least, most int64) {
-	ends := []int64{128, 32768}
-	if looped {
-		ends = []int64{256, 1024, 4096, 8192}
+func LongestRow(length int64, looped bool, target ir.Target) (least, most int64) {
+	// On a CPU the trips stay a loop, which ends with the row.
+	ends := []int64{65536}
+	if target.GPU {
+		ends = []int64{128, 65536}
+	}
+	if target.GPU && looped {
+		ends = []int64{512, 2048, 4096, 8192}
 	}
 	for i := 0; most < length; i++ {
 		least, most = most+1, 4*most
@@ -21,6 +27,13 @@ func LongestRow(length int64, looped bool) (least, most int64) {
 	}
 	return least, most
 }
+
+// Run is the cells that one work-item of a CPU runs along, where a size says how long the line is.
+const Run = 1024
+
+// RangeAllowance is the share of their time that launches may seem to lose by merging. They are priced at the largest sizes of
+// a class, where a launch is nothing, but must also serve the smallest, where it is all.
+const RangeAllowance = 0.1
 
 // WidestClass bounds the elements in a class that starts far below that. It leaves an index of 32 bits room for a few to each.
 const WidestClass = 1 << 28

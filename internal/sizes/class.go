@@ -17,7 +17,11 @@ import (
 //	min(n / 256, 1024)          1024, on the condition that n / 256 is not less, as it now is not
 
 // A Span is the values that one size takes in a class: the multiples of Step from Least to Most.
-type Span struct{ Least, Most, Step int64 }
+type Span struct {
+	Least, Most, Step int64
+	// Firm is set if the code would be no better for a narrower one.
+	Firm bool
+}
 
 // A Class is a Problem over a range of sizes, with its expressions as symbolic forms of one space.
 type Class struct {
@@ -149,6 +153,9 @@ func (c *Class) symbol(e *Expr, in affine.Interval, factors ...affine.Form) affi
 // Symbol returns the value of the symbol with a number.
 func (c *Class) Symbol(number int) *Expr { return c.symbols[number].expr }
 
+// MostElements bounds a count, unless it is larger now, so that an index and a stride past that fit 32 bits.
+const MostElements = 1 << 30
+
 // largest bounds every form, and leaves the proofs room to scale it.
 const largest = 1 << 48
 
@@ -226,7 +233,12 @@ func (c *Class) product(x, y affine.Form) (affine.Form, bool) {
 		x, y = y, x
 	}
 	in, ok := x.Bounds().Times(y.Bounds())
-	return c.symbol(Apply(Mul, c.Expr(x), c.Expr(y)), in, x, y).Times(m).Times(n), ok
+	e := Apply(Mul, c.Expr(x), c.Expr(y))
+	if now, _ := e.Eval(c.Problem.Values); ok && in.Hi > MostElements/m/n && now <= MostElements/m/n {
+		in.Hi = MostElements / m / n
+		c.Require(e, in.Lo, in.Hi)
+	}
+	return c.symbol(e, in, x, y).Times(m).Times(n), ok
 }
 
 // Quotient returns the form whose product with a divisor that is not constant is f.

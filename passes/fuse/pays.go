@@ -92,6 +92,9 @@ func (f *fuser) pays(large, small *group, l layout) *remark.Reason {
 	}
 	w.Bytes, v.Bytes = max(w.Bytes-shared, 0), max(v.Bytes-f.enclosed(large, small), 0)
 	saved := first + second - (cost.Time(w, f.Target) + cost.Time(v, f.Target) - cost.Launch)
+	if f.Sizes != nil {
+		saved += cost.RangeAllowance * (first + second)
+	}
 	switch {
 	case f.losesTiles(large, l, first) || f.losesTiles(small, l, second):
 		return remark.LosesTiles.With()

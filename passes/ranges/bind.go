@@ -12,6 +12,7 @@ import (
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -102,7 +103,7 @@ func (p *Plan) active(n *ir.Node, a *access.Analysis) (extents [3]*sizes.Expr, l
 		if n.Range.GroupSize() > 0 {
 			id = a.Group[d]
 		}
-		last := lastActive(n.Kernel, a, id)
+		last := traits.LastActive(a, n.Kernel, id)
 		if !last.Finite() || last.Fixed() >= size/each-1 {
 			always *= size
 			continue
@@ -126,18 +127,6 @@ func (p *Plan) active(n *ir.Node, a *access.Analysis) (extents [3]*sizes.Expr, l
 		return extents, launched, sizes.Refuse("%s would take as long as it does at the largest sizes", n.Label)
 	}
 	return extents, launched, nil
-}
-
-// lastActive returns a bound on an id, in the work-items with an effect that outlasts their work-group.
-func lastActive(k *ir.Kernel, a *access.Analysis, id affine.Form) (last affine.Ceiling) {
-	seen := map[*affine.Cond]bool{}
-	for v := range ir.Walk(k.Body) {
-		within := v.Op == ir.OpBarrier || v.Op == ir.OpFence || v.Op == ir.OpCollective || v.Mem != nil && v.Mem.Space != ir.Global
-		if v.Op != ir.OpLoop && v.HasEffect() && !within && !seen[a.When(v)] {
-			seen[a.When(v)], last = true, a.Space.Higher(last, a.Space.Ceiling(id, a.When(v)))
-		}
-	}
-	return last
 }
 
 // A slot brings a symbol to the kernels.

@@ -57,13 +57,14 @@ func (p *Plan) requireFit(g *ir.Graph, recorded bool) error {
 func (p *Plan) extend(r *reach, x *access.Access, a *access.Analysis, loaded bool) string {
 	s, rows := a.Space, p.pitches[r.buffer]
 	_, sized := p.sized[r.buffer]
-	first, last := x.Offset, x.Offset.Plus(x.Size-1)
+	first, last, when := x.Offset, x.Offset.Plus(x.Size-1), x.When
 	if rows != nil {
 		row, column, ok := rows.place(x, a)
 		if !ok {
 			return "and may leave its row"
 		}
 		first, last = row, column.Plus(x.Size-1)
+		when = s.And(when, s.Less(last, rows.bytes(a))) // which is proved, and the projection might miss
 	}
 	certain := x.Offset.Known() && x.When.Known()
 	switch fixed := rows == nil && !sized; {
@@ -75,7 +76,7 @@ func (p *Plan) extend(r *reach, x *access.Access, a *access.Analysis, loaded boo
 		return "perhaps before its start"
 	}
 	class := p.Class.Space
-	r.last = class.Higher(r.last, class.Import().Ceiling(s.Ceiling(last, x.When)))
+	r.last = class.Higher(r.last, class.Import().Ceiling(s.Ceiling(last, when)))
 	if rows != nil {
 		r.row = class.Higher(r.row, class.Import().Ceiling(s.Ceiling(first, x.When)))
 	}
@@ -101,8 +102,7 @@ func (p *Plan) require(r *reach, recorded bool) {
 	switch {
 	case len(r.last) == 0:
 	case rows != nil:
-		above := sizes.Apply(sizes.Mul, c.Count(r.row).Plus(-1), c.Expr(rows.length.Times(rows.unit)))
-		atMost(sizes.Apply(sizes.Add, above, c.Count(r.last)))
+		atMost(cellsUpTo(c, r.row, rows.length.Times(rows.unit), r.last))
 	case sized && !recorded:
 		p.needed[r.buffer] = c.Space.Higher(p.needed[r.buffer], r.last)
 	default:

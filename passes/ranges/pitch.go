@@ -9,6 +9,7 @@ import (
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/simplify"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -47,7 +48,7 @@ func (p *Plan) findPitches(g *ir.Graph) {
 	for _, n := range distinct(g) {
 		a := access.Analyze(n.Kernel, n.Range)
 		for _, x := range a.Accesses() {
-			b, s := abi.BufferOf(n, x.Mem), splitter{Analysis: a, when: x.When}
+			b, s := abi.BufferOf(n, x.Mem), splitter{Analysis: a, class: p.Class, when: x.When}
 			down, _ := s.split(x.Args[0], 0)
 			if b == nil || down == nil || s.length.Bounds().Lo < 0 {
 				continue
@@ -71,8 +72,8 @@ type cell struct {
 }
 
 // locate returns the cell of an access, if it stays within one row.
-func (p *pitch) locate(x *access.Access, a *access.Analysis) (c cell, ok bool) {
-	s := splitter{Analysis: a, when: x.When, length: a.Space.Import().Form(p.length)}
+func (p *pitch) locate(x *access.Access, a *access.Analysis, class *sizes.Class) (c cell, ok bool) {
+	s := splitter{Analysis: a, class: class, when: x.When, length: a.Space.Import().Form(p.length)}
 	c.down, c.across = s.split(x.Args[0], 0)
 	rows, column, bytes := c.down.form(a), c.across.form(a), p.bytes(a)
 	if p.unit == 0 || !bytes.Valid() || !rows.Bounds().Finite() || omega.GCD(rows.Stride(), rows.Const)%p.unit != 0 {
@@ -82,6 +83,9 @@ func (p *pitch) locate(x *access.Access, a *access.Analysis) (c cell, ok bool) {
 	whole := column.Coefficient(bytes.Terms[0].Atom) / bytes.Terms[0].Times
 	for _, c.more = range []int64{whole, whole - 1} {
 		if p.holds(column.AddTimes(-c.more, bytes), x, a) {
+			for _, condition := range s.conditions {
+				class.Require(condition.Expr, condition.Least, condition.Most)
+			}
 			return c, true
 		}
 	}
@@ -102,7 +106,7 @@ func (p *Plan) pad(g *ir.Graph) {
 			b, ok := abi.BufferOf(n, v.Mem), v.Op.IsAccess()
 			rows := p.pitches[b]
 			if ok {
-				own[v], ok = rows.locate(a.Access(v), a)
+				own[v], ok = rows.locate(a.Access(v), a, p.Class)
 			}
 			end := own[v].down.form(a).Plus((own[v].more + 1) * rows.unit).Times(rows.padded).Bounds().Hi
 			ends[b] = max(ends[b], end)
@@ -167,9 +171,10 @@ func (p *pitch) unpad(b *ssa.Builder, row, column affine.Form, offset *ir.Value)
 	if down == nil {
 		down = b.With(ir.OpDivU, offset, p.paddedBytes())
 	}
-	if across == nil {
-		across = b.Binary(ir.OpSub, offset, b.With(ir.OpMul, down, p.paddedBytes()))
+	length := p.length
+	if across == nil { // it has a loop's counter in it, so the padding is taken off again
+		across, length = offset, length.Plus(-p.padded)
 	}
-	start := b.Binary(ir.OpMul, down, simplify.Materialize(b, p.length))
+	start := b.Binary(ir.OpMul, down, simplify.Materialize(b, length))
 	return b.Binary(ir.OpAdd, b.With(ir.OpMul, start, p.unit), across)
 }

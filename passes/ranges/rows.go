@@ -6,6 +6,7 @@ import (
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
+	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -26,7 +27,7 @@ func (p *Plan) launchByRows(g *ir.Graph) (changed bool) {
 		if length.IsConst() || length.Bounds().Lo < 1 {
 			return false
 		}
-		last := lastActive(n.Kernel, a, a.Global[0])
+		last := traits.LastActive(a, n.Kernel, a.Global[0])
 		if len(last) != 1 || len(last[0]) != 1 || last.Highest() >= n.Range.Items() {
 			return false
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -49,9 +50,12 @@ func (s sum) emit(r *ssa.Rewriter) *ir.Value {
 // A splitter takes the offset of one access apart.
 type splitter struct {
 	*access.Analysis
-	when *affine.Cond
+	class *sizes.Class
+	when  *affine.Cond
 	// length is the size that it multiplies by, with no constant factor. The first product sets it, if the caller has not.
 	length affine.Form
+	// conditions are those on which the answer rests.
+	conditions []sizes.Condition
 }
 
 // deepestSum bounds the work on an offset that is a hash.
@@ -119,18 +123,39 @@ func (s *splitter) product(x, y *ir.Value) sum {
 	return nil
 }
 
-// fits reports whether down * length + across is a number that an extension keeps as it is.
+// fits reports whether down * length + across is a number that an extension keeps as it is. The largest of each size seldom
+// come together, so that may take a condition.
 func (s *splitter) fits(down, across sum, extension *ir.Value) bool {
-	rows, rest, half := down.form(s.Analysis), across.form(s.Analysis), int64(1)<<(extension.Args[0].Type.Bits()-1)
+	rows, rest, space := down.form(s.Analysis), across.form(s.Analysis), s.Space
 	product, ok := rows.Bounds().Times(s.length.Bounds())
-	if !ok || !product.Finite() || !rest.Bounds().Finite() {
+	if !ok || !product.Finite() || !rest.Bounds().Finite() || s.length.Bounds().Lo < 0 {
 		return false
 	}
-	low, high := product.Lo+rest.Bounds().Lo, product.Hi+rest.Bounds().Hi
-	if extension.Op == ir.OpSExt {
-		return low >= -half && high < half
+	half := int64(1) << (extension.Args[0].Type.Bits() - 1)
+	kept := affine.Interval{Lo: -half, Hi: half - 1}
+	if extension.Op == ir.OpZExt {
+		kept = affine.Interval{Hi: 2*half - 1}
 	}
-	zero, space := affine.Form{}, s.Space
-	negative := space.Or(space.Less(rows, zero), space.Less(rest, zero), space.Less(s.length, zero))
-	return high < 2*half && (low >= 0 || s.Never(space.And(negative, s.when)))
+	negative := space.Or(space.Less(rows, affine.Form{}), space.Less(rest, affine.Form{}))
+	if product.Lo+rest.Bounds().Lo < kept.Lo && !s.Never(space.And(negative, s.when)) {
+		return false
+	}
+	if product.Hi+rest.Bounds().Hi <= kept.Hi {
+		return true
+	}
+	lastRow, last := space.Ceiling(rows, s.when), space.Ceiling(rest, s.when)
+	if !rows.Known() || !lastRow.Finite() || !last.Finite() {
+		return false
+	}
+	c := s.class
+	there := c.Space.Import()
+	end := cellsUpTo(c, there.Ceiling(lastRow), there.Form(s.length), there.Ceiling(last))
+	condition := sizes.Condition{Expr: end, Least: -sizes.Limit, Most: kept.Hi + 1}
+	s.conditions = append(s.conditions, condition)
+	return condition.Holds(c.Problem.Values)
+}
+
+// cellsUpTo returns how many cells there are up to the last of a last row.
+func cellsUpTo(c *sizes.Class, row affine.Ceiling, length affine.Form, last affine.Ceiling) *sizes.Expr {
+	return sizes.Apply(sizes.Add, sizes.Apply(sizes.Mul, c.Count(row).Plus(-1), c.Expr(length)), c.Count(last))
 }

@@ -28,14 +28,14 @@ func tidy(k *ir.Kernel, r ir.Range) *ir.Kernel {
 	return simplify.Kernel(k, r)
 }
 
-// decision returns the truth of a comparison with a symbol in it, if an assumption settles that.
+// decision returns the truth of a comparison, if an assumption settles that. It asks the solver only about symbols.
 func decision(v *ir.Value, a *access.Analysis, given *affine.Cond) (truth, settled bool) {
 	if v.Op != ir.OpLtS && v.Op != ir.OpLtU && v.Op != ir.OpEq {
 		return false, false
 	}
 	s, c := a.Space, a.Cond(v)
 	if !new(affine.Walker).Cond(c).HasSymbol() {
-		return false, false
+		return c == affine.True, c == affine.True || c == affine.False
 	}
 	truth = a.Never(s.And(s.Not(c), given))
 	return truth, truth || a.Never(s.And(c, given))

@@ -69,12 +69,19 @@ type item struct {
 	index *ir.Value
 	// box holds the items that the loop runs.
 	box [3]int64
+	// known holds the comparisons that are the same for all those.
+	known map[*ir.Value]bool
+}
+
+func (e *emitter) newItem(box [3]int64) *item {
+	it := &item{emitter: e, code: ssa.NewRewriter(e.Builder), index: e.Index(0), box: box}
+	it.code.Visit = it.visit
+	return it
 }
 
 // each adds loops over the items in a box, and calls f in them.
 func (e *emitter) each(box [3]int64, f func(it *item)) {
-	it := &item{emitter: e, code: ssa.NewRewriter(e.Builder), index: e.Index(0), box: box}
-	it.code.Visit = it.visit
+	it := e.newItem(box)
 	var nest func(d int)
 	nest = func(d int) {
 		if d < 0 {
@@ -153,7 +160,10 @@ func (it *item) run(top *ir.Value) {
 }
 
 func (it *item) visit(v *ir.Value) *ir.Value {
+	truth, known := it.known[v]
 	switch m := it.memories[v.Mem]; {
+	case known:
+		return it.Bool(truth)
 	case v.Op == ir.OpLocalID:
 		return it.local[v.Int]
 	case v.Op == ir.OpGlobalID:
@@ -183,7 +193,7 @@ func (it *item) holdsInBox(v *ir.Value) bool {
 }
 
 func (e *emitter) stretch(s *stretch) {
-	e.each(e.active(s), func(it *item) {
+	e.eachOf(s, func(it *item) {
 		for _, v := range s.values {
 			it.run(v)
 			if e.kept[v] != nil {

@@ -124,6 +124,9 @@ func (r *redoer) redo(places []int, at int) bool {
 			size = max(size, stages[i].Range.GroupSize())
 		}
 	}
+	if r.Sizes != nil {
+		apart *= 1 + cost.RangeAllowance
+	}
 	first, host := r.OneGroup(stages, size), consumer
 	if first == nil {
 		return false
