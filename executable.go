@@ -27,7 +27,8 @@ func (x *Executable) Ready(ctx context.Context) error { return x.engine.Ready(ct
 // those that share memory counted once.
 func (x *Executable) DeviceBytes() int64 { return x.engine.State().Binding.DeviceBytes() }
 
-// IR returns a copy of the graph as it is launched. Slots have the values with which it was planned.
+// IR returns a copy of the graph as it is launched. Slots have the values with which it was planned, and a plan for a range of
+// sizes has its largest launches.
 func (x *Executable) IR() *ir.Graph {
 	g := x.engine.State().Launched.Clone()
 	plan.Detach(g)
@@ -35,7 +36,7 @@ func (x *Executable) IR() *ir.Graph {
 }
 
 // Source returns the generated OpenCL C, with a comment on each launch.
-func (x *Executable) Source() string { return x.engine.State().Plan.Listing() }
+func (x *Executable) Source() string { return x.engine.State().Binding.Plan.Listing() }
 
 // Explain gives a full account of the executable as it now is: its groups, the bytes that they move, the source
 // lines behind each remark and what would help, and the buffers that would be internalized if they were marked.

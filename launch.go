@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/ir"
 )
@@ -52,6 +54,10 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 	local, limit := int64(0), k.program.device.Info().LocalBytes
 	for i, p := range k.inner.Params {
 		value := args[i]
+		if s, ok := value.(Size); ok && s.fault() != nil {
+			c.op.Err = fmt.Errorf("argument %d (%s): %w", i, p, s.fault())
+			return c
+		}
 		if d, ok := value.(interface{ identity() *record.Dynamic }); ok && d.identity() != nil {
 			if c.op.Dynamics == nil {
 				c.op.Dynamics = map[int]*record.Dynamic{}
@@ -61,6 +67,9 @@ func Launch(k *Kernel, r Range, args ...any) Command {
 		a, err := c.capture(p, value)
 		if c.op.Dynamics[i] != nil {
 			err = cmp.Or(err, record.Changeable(p, a))
+			if err == nil && a.Buffer != nil && lo.LastOrEmpty(c.op.Allocations).Follows != nil {
+				err = record.ErrSizedPointer
+			}
 		}
 		if err != nil {
 			c.op.Err = fmt.Errorf("argument %d (%s): %w", i, p, err)

@@ -67,6 +67,7 @@ func freeze(v reflect.Value) {
 type Change struct {
 	dynamic *record.Dynamic
 	value   any
+	size    *Size
 	node    *Node
 	extent  *Range
 	choice  int
@@ -106,11 +107,18 @@ func (x *Executable) Update(ctx context.Context, changes ...Change) error {
 		}
 		v, err := current.With(nodes)
 		for _, c := range changes {
-			if err == nil && c.node == nil {
+			switch {
+			case err != nil || c.node != nil:
+			case c.size != nil:
+				err = c.resize(v)
+			default:
 				err = v.Set(record.Assignment{Dynamic: c.dynamic, For: c.capture})
 			}
 		}
-		return v, err
+		if err != nil {
+			return nil, err
+		}
+		return v, v.Resize()
 	})
 }
 
@@ -146,6 +154,7 @@ func (c Change) apply(it *record.Item) (err error) {
 	case c.extent != nil && it.Kernel == nil:
 		return errors.New("only a launch has a range")
 	case c.extent != nil:
+		it.Extent = nil
 		it.Node.Range, err = public(it.Kernel).extent(*c.extent)
 	case c.choice < 0 || c.choice >= len(choices):
 		return errors.New("it has no alternative with that index")

@@ -21,6 +21,7 @@ import (
 	"github.com/fusec/fusec/internal/expr"
 	"github.com/fusec/fusec/internal/npy"
 	"github.com/fusec/fusec/internal/number"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/suggest"
 )
 
@@ -44,6 +45,9 @@ type Buffer struct {
 	scratch [][2]int
 	// variable names the program-scope variable that is its memory, if one is.
 	variable string
+	// formula is Count as a function of sizes, if it follows any. Only transient memory is allocated by it.
+	formula   *sizes.Expr
+	transient bool
 }
 
 func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {
@@ -59,7 +63,7 @@ func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {
 			Name: key.Value, Type: l.text(l.need(m, "type", what), "type"), Count: l.count(l.need(m, "count", what), "count"),
 			Internal: l.flag(m.values["internal"], "internal"),
 		}
-		b.element = l.element(m.values["type"])
+		b.element, b.formula = l.element(m.values["type"]), l.formulaOf(m.values["count"], "count")
 		l.contents(b, m.values["init"])
 		if inputs[b.Name] != "" {
 			l.fromFile(b, key, inputs[b.Name])
@@ -89,7 +93,12 @@ func (l *loader) alloc(b *Buffer, at *yaml.Node, m mapping) {
 		l.fail(at, "%s needs %d bytes for its first contents; the device can allocate %d at once", b.Name, size, most)
 	}
 	var err error
-	b.Memory, err = fusec.Alloc[byte](l.device, size, l.promises(b, m)...)
+	b.transient = b.formula != nil && b.Internal && b.first == nil && l.flag(m.values["no_init"], "no_init")
+	if b.transient {
+		b.Memory, err = fusec.AllocSized[byte](l.device, l.size(sizes.Apply(sizes.Mul, b.formula, sizes.Int(b.element.Size()))), l.promises(b, m)...)
+	} else {
+		b.Memory, err = fusec.Alloc[byte](l.device, size, l.promises(b, m)...)
+	}
 	l.must(at, err)
 }
 
@@ -261,7 +270,7 @@ func (b *Buffer) packedSize() int { return b.element.Lanes * int(b.element.LaneS
 func (b *Buffer) initialize(ctx context.Context) error {
 	wasWritten := b.written
 	b.written = true
-	if b.first == nil && !wasWritten {
+	if b.first == nil && (!wasWritten || b.transient) {
 		return nil
 	} else if b.first == nil {
 		return b.Memory.Write(ctx, make([]byte, b.Memory.Len()))

@@ -38,13 +38,15 @@ func (f *File) Bundle(x *fusec.Executable) ([]byte, error) {
 			return nil, fmt.Errorf("%w: a bundle knows a variable by its own name, so rename the buffer %s to %s", fusec.ErrInvalid, b.Name, b.variable)
 		}
 		i := slices.IndexFunc(others, func(m bundle.Buffer) bool { return m.Name == b.Name })
+		bytes := int64(b.Memory.Len())
 		if i >= 0 {
+			bytes = others[i].Bytes // which may have followed sizes
 			others = slices.Delete(others, i, i+1)
 		} else if b.Internal {
 			continue
 		}
 		m := b.recipe
-		m.Name, m.Bytes, m.Type, m.Internal = b.Name, int64(b.Memory.Len()), b.Type, b.Internal
+		m.Name, m.Bytes, m.Type, m.Internal = b.Name, bytes, b.Type, b.Internal
 		if b.first != nil && !m.Iota && m.Random == nil {
 			m.Contents, err = b.contents()
 			if err != nil {
@@ -77,6 +79,9 @@ func (b *Buffer) contents() ([]byte, error) {
 func LoadBundle(ctx context.Context, d *fusec.Device, name string, data []byte, opts Options) (_ *File, _ *fusec.Executable, err error) {
 	if len(opts.Set) > 0 {
 		return nil, nil, &Error{name, 0, fmt.Errorf("a bundle's parameters are fixed; set %s when it is compiled", slices.Min(slices.Collect(maps.Keys(opts.Set))))}
+	}
+	if len(opts.Sizes) > 0 {
+		return nil, nil, &Error{name, 0, fmt.Errorf("a bundle's sizes are fixed; change %s when it is compiled", opts.Sizes[0])}
 	}
 	x, memory, err := d.LoadBundle(ctx, data)
 	if err != nil {

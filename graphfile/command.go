@@ -153,46 +153,7 @@ func (l *loader) command(kind string, m mapping, queue string) fusec.Command {
 	case "while", "if":
 		return l.control(kind, m, queue)
 	}
-	b, at := l.pointer(m.values[kind])
-	element, typed := b.element, m.values["type"] != nil
-	if typed {
-		element = l.element(m.values["type"])
-	}
-	size := int(element.Size())
-	count := at.Len() / size
-	if n := m.values["count"]; !isNull(n) {
-		count = l.count(n, "count")
-	}
-	if kind == "fill" {
-		value := l.pattern(element, l.need(m, "value", "a fill"), "value", element.Lanes)
-		return transfers[size].fill(at, restride(value, len(value), size), count)
-	}
-	target, to := l.pointer(l.need(m, "to", "a copy"))
-	if target.element.Scalar != b.element.Scalar && !typed {
-		l.fail(m.at, "%s holds %s and %s holds %s; a copy converts nothing", b.Name, b.Type, target.Name, target.Type)
-	}
-	return transfers[size].copy(to, at, count)
-}
-
-// A transfer makes fills and copies of elements of one size.
-type transfer interface {
-	fill(to fusec.Ptr[byte], value []byte, count int) fusec.Command
-	copy(to, from fusec.Ptr[byte], count int) fusec.Command
-}
-
-type elements[T [1]byte | [2]byte | [4]byte | [8]byte | [16]byte | [32]byte | [64]byte | [128]byte] struct{}
-
-func (elements[T]) fill(to fusec.Ptr[byte], value []byte, count int) fusec.Command {
-	return fusec.Fill(fusec.Cast[T](to), T(value), count)
-}
-
-func (elements[T]) copy(to, from fusec.Ptr[byte], count int) fusec.Command {
-	return fusec.Copy(fusec.Cast[T](to), fusec.Cast[T](from), count)
-}
-
-var transfers = map[int]transfer{
-	1: elements[[1]byte]{}, 2: elements[[2]byte]{}, 4: elements[[4]byte]{}, 8: elements[[8]byte]{},
-	16: elements[[16]byte]{}, 32: elements[[32]byte]{}, 64: elements[[64]byte]{}, 128: elements[[128]byte]{},
+	return l.transfer(kind, m)
 }
 
 // pointer reads "buffer" or "buffer + elements".

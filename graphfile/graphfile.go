@@ -27,18 +27,23 @@ type Options struct {
 	Set map[string]string
 	// Inputs gives buffers the contents of .npy files.
 	Inputs map[string]string
+	// Sizes names parameters that are to be sizes, beside those that the file lists.
+	Sizes []string
 }
 
 // A File is a graph file, recorded on a device, which owns its memory and programs.
 type File struct {
 	Graph   *fusec.Graph
 	Buffers []*Buffer
+	// Sizes has the parameters that an update can change, by name.
+	Sizes map[string]fusec.Size
 	// Warnings are about things that are allowed, but may not be meant.
 	Warnings []ir.Remark
 }
 
 type loader struct {
 	File
+	sizing
 	ctx       context.Context
 	device    *fusec.Device
 	path      string
@@ -78,14 +83,16 @@ func Load(ctx context.Context, d *fusec.Device, path string, opts Options) (_ *F
 	}
 	top.keys = lo.Reject(top.keys, func(key *yaml.Node, _ int) bool { return strings.HasPrefix(key.Value, ownPrefix) })
 	l.only(top, "a graph file", keys["file"])
-	l.params(top.values["params"], opts.Set)
+	params := l.mapping(top.values["params"], "params")
+	l.declareSizes(top.values["sizes"], opts.Sizes, params)
+	l.fixed(func() { l.params(params, opts.Set) })
 	commands := l.list(l.need(top, "commands", "a graph file"), "commands")
 	l.walk(commands, new(int), nil) // refuses too many, before any work is done for them
 	for _, p := range l.list(top.values["programs"], "programs") {
 		l.program(p)
 	}
 	l.Graph = d.NewGraph()
-	l.allocate(top.values["buffers"], opts.Inputs)
+	l.fixed(func() { l.allocate(top.values["buffers"], opts.Inputs) })
 	l.record(l.Graph, commands, queues[l.choice(top.values["queue"], "queue", queues...)])
 	return &l.File, nil
 }
@@ -99,8 +106,7 @@ func (l *loader) overridden(given map[string]string, have mapping, what string) 
 	}
 }
 
-func (l *loader) params(n *yaml.Node, set map[string]string) {
-	params := l.mapping(n, "params")
+func (l *loader) params(params mapping, set map[string]string) {
 	l.overridden(set, params, "parameter")
 	for _, key := range params.keys {
 		name := l.name(key, "a parameter")

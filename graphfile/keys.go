@@ -10,7 +10,7 @@ func Schema() string { return schema }
 
 // keys lists the keys of each kind of mapping. schema.json has a definition of the same name for each.
 var keys = map[string][]string{
-	"file":     {"version", "params", "programs", "buffers", "queue", "commands", "$schema"},
+	"file":     {"version", "params", "sizes", "programs", "buffers", "queue", "commands", "$schema"},
 	"program":  {"file", "source", "options", "name", "headers", "link", "constants"},
 	"unit":     {"file", "source", "options", "headers"},
 	"buffer":   {"type", "count", "init", "internal", "no_init", "scope", "internal_ranges", "variable"},

@@ -1,6 +1,7 @@
 package graphfile
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"regexp"
@@ -8,31 +9,39 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/internal/remark"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 )
 
 func (l *loader) launch(m mapping) fusec.Command {
 	name := m.values["kernel"]
 	kernel := theOne(l, l.kernels, name, "kernel")
-	sizes := func(n *yaml.Node, what string) (list []int) {
+	counts := func(n *yaml.Node, what string) (list []int) {
 		for _, item := range oneOrMore(n) {
 			list = append(list, l.count(item, what))
 		}
 		return list
 	}
-	r := fusec.Range{
-		Global: sizes(l.need(m, "global", "a kernel command"), "global"),
-		Local:  sizes(m.values["local"], "local"), Offset: sizes(m.values["offset"], "offset"),
-	}
+	global := l.need(m, "global", "a kernel command")
+	var r fusec.Range
+	l.fixed(func() { r.Global = counts(global, "global") })
+	r.Local, r.Offset = counts(m.values["local"], "local"), counts(m.values["offset"], "offset")
 	given, params := l.list(m.values["args"], "args"), kernel.Params()
 	args := make([]any, len(given))
 	for i := 0; len(given) == len(params) && i < len(given); i++ { // the library reports a wrong count
 		args[i] = l.argument(given[i], params[i], fmt.Sprintf("argument %d (%s) of %s", i, params[i].Name, name.Value))
 	}
-	return fusec.Launch(kernel, r, args...)
+	formulas := lo.Map(oneOrMore(global), func(n *yaml.Node, _ int) *sizes.Expr { return l.formulaOf(n, "global") })
+	if lo.CoalesceOrEmpty(formulas...) == nil {
+		return fusec.Launch(kernel, r, args...)
+	}
+	sized := lo.Map(formulas, func(f *sizes.Expr, d int) fusec.Size { return l.size(cmp.Or(f, sizes.Int(int64(r.Global[d])))) })
+	return fusec.LaunchSized(kernel, fusec.SizedRange{Global: sized, Local: r.Local, Offset: r.Offset}, args...)
 }
 
 var handleType = regexp.MustCompile(`^(?:image[123]d\w*|sampler)_t$`)
@@ -52,7 +61,22 @@ func (l *loader) argument(n *yaml.Node, p fusec.Param, what string) any {
 	case p.Space != ir.Private:
 		return l.typedPointer(n, p, what)
 	}
+	if formula := l.formulaOf(n, what); formula != nil {
+		return l.sizedValue(n, formula, p, what)
+	}
 	return l.value(n, p, what)
+}
+
+// sizedValue reads a scalar that follows sizes. Those are integers, so it must not rest on the other reading of one.
+func (l *loader) sizedValue(n *yaml.Node, formula *sizes.Expr, p fusec.Param, what string) fusec.Size {
+	l.fixed(func() {
+		l.value(n, p, what)
+		isFloat := len(p.Fields) > 0 && readingFor(number.Type{Scalar: p.Fields[0].Scalar}) == asFloat
+		if isFloat && l.eval(n, n.Value, what, asFloat).Float64() != l.eval(n, n.Value, what, asInteger).Float64() {
+			l.fail(n, "%s: a size is an integer, so write a float beside it, as in 1.0 / n", what)
+		}
+	})
+	return l.size(formula)
 }
 
 func (l *loader) special(m mapping, p fusec.Param, what string) any {

@@ -39,14 +39,16 @@ func (l *loader) define(name string, at *yaml.Node, text, what string) {
 		integer = number.Number{Int: whole}
 	}
 	l.names[asFloat][name], l.names[asInteger][name] = float, integer
+	l.follow(name, at, text)
 }
 
 // hide keeps the present meaning of a name, and returns the function that brings it back.
 func (l *loader) hide(name string) (restore func()) {
 	float, had := l.names[asFloat][name]
-	integer := l.names[asInteger][name]
+	integer, formula := l.names[asInteger][name], l.formulas[name]
+	l.formulas[name] = nil
 	return func() {
-		l.names[asFloat][name], l.names[asInteger][name] = float, integer
+		l.names[asFloat][name], l.names[asInteger][name], l.formulas[name] = float, integer, formula
 		if !had {
 			delete(l.names[asFloat], name)
 			delete(l.names[asInteger], name)
@@ -59,6 +61,7 @@ func (l *loader) eval(at *yaml.Node, text, what string, as reading) number.Numbe
 	if err != nil {
 		l.fail(at, "%s: %w", what, err)
 	}
+	l.mustBeFixed(at, text, what)
 	return n
 }
 

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/graphfile"
+	"github.com/fusec/fusec/internal/expr"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -23,7 +26,7 @@ import (
 type flags struct {
 	mode, device, target        string
 	scratch                     string
-	set, inputs                 []string
+	set, inputs, resize         []string
 	strict, json, require, tune bool
 	outOfBounds                 bool
 	limit                       int
@@ -47,6 +50,7 @@ func graphCommand(c *cobra.Command, f *flags, run func(ctx context.Context, j *j
 	add.StringVar(&f.mode, "fuse", "auto", modeHelp)
 	add.BoolVar(&f.strict, "strict", false, strictHelp)
 	add.StringArrayVar(&f.set, "set", nil, "replace a parameter, as `NAME=VALUE` (repeatable)")
+	add.StringArrayVar(&f.resize, "resize", nil, "change a parameter after fusing, as `NAME=VALUE`, which gives the plan for a range of sizes (repeatable)")
 	add.StringArrayVar(&f.inputs, "in", nil, "give a buffer its contents, as `BUFFER=FILE.npy` (repeatable)")
 	add.StringVar(&f.device, "device", "", "an index, gpu, cpu or part of a name (default $FUSEC_DEVICE, else the best GPU, else a CPU)")
 	add.BoolVar(&f.json, "json", false, "print one JSON object, and nothing else")
@@ -69,6 +73,7 @@ type job struct {
 	path    string
 	out     io.Writer
 	load    graphfile.Options
+	sizes   map[string]int
 	options []fusec.Option
 	device  *fusec.Device
 	queue   *fusec.Queue
@@ -85,6 +90,20 @@ func pairs(flag string, given []string) (map[string]string, error) {
 		byName[strings.TrimSpace(name)] = value
 	}
 	return byName, nil
+}
+
+func sizesOf(given []string) (map[string]int, error) {
+	texts, err := pairs("resize", given)
+	sizes := map[string]int{}
+	for name, text := range texts {
+		n, fault := expr.Eval(text, nil)
+		whole, ok := n.Whole()
+		if fault != nil || !ok || !whole.IsInt64() {
+			return nil, usageError(fmt.Sprintf("--resize takes a whole number for %s, not %q", name, text))
+		}
+		sizes[name] = int(whole.Int64())
+	}
+	return sizes, err
 }
 
 func (f *flags) open(c *cobra.Command, path string) (_ *job, err error) {
@@ -117,6 +136,11 @@ func (f *flags) open(c *cobra.Command, path string) (_ *job, err error) {
 	if err != nil {
 		return nil, err
 	}
+	j.sizes, err = sizesOf(f.resize)
+	if err != nil {
+		return nil, err
+	}
+	j.load.Sizes = slices.Sorted(maps.Keys(j.sizes))
 	if f.json {
 		j.out = reserveOutput(j.out)
 	}
@@ -185,7 +209,11 @@ func (j *job) finalizeWith(ctx context.Context, options ...fusec.Option) (*fusec
 	}
 	before := debug.SetGCPercent(gcPercent(len(j.file.Graph.Nodes())))
 	defer debug.SetGCPercent(before)
-	return j.file.Graph.Finalize(ctx, options...)
+	x, err := j.file.Graph.Finalize(ctx, options...)
+	if err != nil || len(j.sizes) == 0 {
+		return x, err
+	}
+	return x, x.Update(ctx, lo.MapToSlice(j.sizes, func(name string, value int) fusec.Change { return j.file.Sizes[name].To(value) })...)
 }
 
 // gcPercent returns how much garbage planning may leave. It makes much and keeps little, so a short graph is planned

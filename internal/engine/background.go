@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/passes"
 )
@@ -13,13 +13,13 @@ import (
 // One worker makes those, always for the version that is current: versions that came and went meanwhile get none.
 
 // standIn makes a version run unfused for now. That can fail where the real plan will not, as if internal memory is too large to allocate.
-func (x *Executable) standIn(ctx context.Context, planner *plan.Planner, key record.Key, v *record.Version) error {
-	p, err := x.build(ctx, planner.With(func(o *passes.Options) { o.Mode, o.Require = passes.Never, false }))
+func (x *Executable) standIn(ctx context.Context, j job, key record.Key) error {
+	p, err := x.build(ctx, j.planner.With(func(o *passes.Options) { o.Mode, o.Require = passes.Never, false }))
 	if err != nil {
 		return err
 	}
-	p.awaits = planner
-	return x.adopt(key, v, p)
+	p.awaits = &j
+	return x.adopt(key, j.version, p)
 }
 
 // work starts the worker, unless it runs. The device is locked.
@@ -37,9 +37,9 @@ func (x *Executable) work() {
 // replaceStandIn does that for the current version, and reports whether it had one. If not, the worker has ended.
 func (x *Executable) replaceStandIn(ctx context.Context) bool {
 	x.device.Lock()
-	key, v, old := x.key, x.state.Version, x.plans[x.key]
-	planner := old.awaits
-	if planner == nil || ctx.Err() != nil {
+	key, old := x.key, x.plans[x.key]
+	j := old.awaits
+	if j == nil || ctx.Err() != nil {
 		close(x.working)
 		x.stop()
 		x.working = nil
@@ -53,7 +53,7 @@ func (x *Executable) replaceStandIn(ctx context.Context) bool {
 				err = fmt.Errorf("planning panicked: %v", value)
 			}
 		}()
-		return x.planAndTake(ctx, planner, v, func(p *built) error { return x.replace(key, old, p) })
+		return x.planAndTake(ctx, *j, func(p *built) error { return x.replace(key, old, p) })
 	}()
 	x.device.Lock()
 	defer x.device.Unlock()
@@ -61,20 +61,30 @@ func (x *Executable) replaceStandIn(ctx context.Context) bool {
 	return true
 }
 
-// replace puts a plan in the place of its stand-in, if that is still kept. If that fails, it drops the plan.
+// replace puts a plan in the place of its stand-in, if that is still kept; one for a range of sizes is kept in any case, since the
+// sizes may change faster than plans are made. If that fails, it drops the plan.
 func (x *Executable) replace(key record.Key, old, p *built) error {
 	return x.device.Locked(func() (err error) {
-		loser := p
-		if x.device.Owns(x) && x.plans[key] == old {
-			x.plans[key], loser = p, old
-			if x.key == key {
-				err = x.settle(key, x.state.Version)
-			}
+		kept := x.plans[key]
+		if !x.device.Owns(x) || kept != old && (kept != nil || p.Plan.Sizing == nil) {
+			x.device.Drop(p.loaded)
+			return nil
 		}
-		if err != nil {
-			x.plans[key], loser = old, p
+		x.plans[key] = p
+		if kept == nil {
+			x.recent = slices.Insert(x.recent, len(x.recent)-1, key)
 		}
-		x.device.Drop(loser.loaded)
+		if now, _ := x.find(x.key, x.state.Version); now == key {
+			err = x.settle(key, x.state.Version)
+		}
+		switch {
+		case kept == nil:
+		case err != nil:
+			x.plans[key] = old
+			x.device.Drop(p.loaded)
+		default:
+			x.device.Drop(old.loaded)
+		}
 		return err
 	})
 }

@@ -15,7 +15,7 @@ func (s State) Bundle(ctx context.Context) (*bundle.Bundle, error) {
 	if err := s.Version.Portable(); err != nil {
 		return nil, err
 	}
-	p, sources := s.Plan, s.Version.Programs()
+	p, sources := s.Binding.Plan, s.Version.Programs()
 	out := &bundle.Bundle{
 		Format: bundle.Format, Version: 1, Device: p.Conditions.Device, Platform: p.Conditions.Platform,
 		Report: bundle.Report{

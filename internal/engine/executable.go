@@ -43,6 +43,7 @@ type Executable struct {
 	key     record.Key
 	plans   map[record.Key]*built
 	recent  []record.Key // least recently used first
+	seen    history
 	pools   exec.Pools
 	lastRun *exec.Completion
 	// While there is a worker, stop cancels it, and working is closed when it ends.
@@ -57,8 +58,8 @@ const keptPlans = 16
 type built struct {
 	*plan.Result
 	loaded *exec.Loaded
-	// A stand-in awaits the plan of this planner, or has the failure of that.
-	awaits  *plan.Planner
+	// A stand-in awaits the plan of this job, or has the failure of that.
+	awaits  *job
 	failure error
 }
 
@@ -84,17 +85,18 @@ func (x *Executable) Become(ctx context.Context, next func(current *record.Versi
 	defer x.changing.Unlock()
 	var v *record.Version
 	var key record.Key
+	var seen history
 	settled := false
 	err := x.locked(func() (err error) {
 		v, err = next(x.state.Version)
 		if err != nil {
 			return err
 		}
-		key = v.Prepare()
-		if x.plans[key] != nil {
-			settled = true
+		key, settled = x.find(v.Prepare(), v)
+		if settled {
 			return x.settle(key, v)
 		}
+		seen = x.seen.with(v)
 		return v.CheckLifetimes()
 	})
 	if err != nil || settled {
@@ -104,15 +106,16 @@ func (x *Executable) Become(ctx context.Context, next func(current *record.Versi
 	if err != nil {
 		return err
 	}
-	if x.settings.Background && x.settings.Passes.Mode != passes.Never && x.standIn(ctx, planner, key, v) == nil {
+	j := job{planner, v, seen}
+	if x.settings.Background && x.settings.Passes.Mode != passes.Never && x.standIn(ctx, j, key) == nil {
 		return nil
 	}
-	return x.planAndTake(ctx, planner, v, func(p *built) error { return x.adopt(key, v, p) })
+	return x.planAndTake(ctx, j, func(p *built) error { return x.adopt(key, v, p) })
 }
 
 // planAndTake makes a plan for take to bind; and if there is no room for its scratch memory, one that needs none.
-func (x *Executable) planAndTake(ctx context.Context, planner *plan.Planner, v *record.Version, take func(*built) error) error {
-	p, err := x.makePlan(ctx, planner, v)
+func (x *Executable) planAndTake(ctx context.Context, j job, take func(*built) error) error {
+	p, err := x.makePlan(ctx, j)
 	if err != nil {
 		return err
 	}
@@ -121,7 +124,8 @@ func (x *Executable) planAndTake(ctx context.Context, planner *plan.Planner, v *
 	if !ok || !p.Plan.HasScratch() {
 		return err
 	}
-	p, err = x.makePlan(ctx, planner.With(func(o *passes.Options) { o.ScratchLimit = new(int64) }), v)
+	j.planner = j.planner.With(func(o *passes.Options) { o.ScratchLimit = new(int64) })
+	p, err = x.makePlan(ctx, j)
 	if err != nil {
 		return err
 	}
@@ -145,11 +149,19 @@ func (x *Executable) adopt(key record.Key, v *record.Version, p *built) error {
 	})
 }
 
-func (x *Executable) makePlan(ctx context.Context, planner *plan.Planner, v *record.Version) (*built, error) {
-	if x.settings.Passes.Mode != passes.Never && (x.settings.Tune || tunedBefore(planner)) {
-		return x.tuned(ctx, planner, v)
+func (x *Executable) makePlan(ctx context.Context, j job) (*built, error) {
+	if x.settings.Passes.Mode != passes.Never && (x.settings.Tune || !j.seen.changed() && tunedBefore(j.planner)) {
+		return x.tuned(ctx, j.planner, j.version)
 	}
-	return x.build(ctx, planner)
+	p, no, err := x.forRange(ctx, j)
+	if p != nil || err != nil {
+		return p, err
+	}
+	p, err = x.build(ctx, j.planner)
+	if no != nil && err == nil {
+		p.Plan.Report.Remarks = append(p.Plan.Report.Remarks, no.About())
+	}
+	return p, err
 }
 
 // build returns a plan whose code the driver takes.
@@ -169,7 +181,7 @@ func (x *Executable) settle(key record.Key, v *record.Version) error {
 	if err != nil {
 		return err
 	}
-	x.state, x.key = State{p.Result, v, b}, key
+	x.state, x.key, x.seen = State{p.Result, v, b}, key, x.seen.with(v)
 	if p.awaits != nil {
 		x.work()
 	}

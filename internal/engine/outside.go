@@ -10,7 +10,7 @@ import (
 
 // arguments returns what a run of a version is given.
 func arguments(v *record.Version, signals map[int]*atomic.Pointer[exec.Event]) exec.Arguments {
-	return exec.Arguments{Memory: v.Memory, Values: v.Values(), Outside: outside{v.Items, signals}}
+	return exec.Arguments{Memory: v.Memory, Values: v.Values(), Sizes: v.Sizes, Outside: outside{v.Items, signals}}
 }
 
 // outside is the [exec.Outside] of a version's items.

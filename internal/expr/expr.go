@@ -38,22 +38,15 @@ func IsName(s string) bool { return namePattern.MatchString(s) }
 
 // Eval returns the value of an expression.
 func Eval(text string, names Names) (number.Number, error) {
-	p := &parser{rest: text, names: names}
-	p.advance()
-	n := p.binary(0)
-	if p.token != "" {
-		p.fail(fmt.Errorf("%q is not expected", p.token))
-	}
-	if p.err != nil {
-		return number.Number{}, fmt.Errorf("in %q: %w", text[:min(len(text), 200)], p.err)
-	}
-	return n, nil
+	n, _, err := Follow(text, names, nil)
+	return n, err
 }
 
 // A parser keeps the first error, and ends its input there.
 type parser struct {
 	token, rest string
 	names       Names
+	formulas    Formulas
 	depth       int
 	err         error
 }
@@ -84,41 +77,41 @@ func (p *parser) accept(token string) bool {
 
 var levels = [][]string{{"+", "-"}, {"*", "/", "%"}}
 
-func (p *parser) binary(level int) number.Number {
+func (p *parser) binary(level int) term {
 	if level == len(levels) {
 		return p.unary()
 	}
 	x := p.binary(level + 1)
 	for slices.Contains(levels[level], p.token) {
 		op := p.advance()
-		x = p.apply(op, x, p.binary(level+1))
+		x = p.combine(op, x, p.binary(level+1))
 	}
 	return x
 }
 
-func (p *parser) unary() number.Number {
+func (p *parser) unary() term {
 	p.depth++
 	if p.depth > maxDepth {
-		return p.fail(fmt.Errorf("it nests more than %d deep", maxDepth))
+		return term{Number: p.fail(fmt.Errorf("it nests more than %d deep", maxDepth))}
 	}
 	defer func() { p.depth-- }()
 	switch t := p.advance(); {
 	case t == "":
-		return p.fail(errors.New("a value is missing"))
+		return term{Number: p.fail(errors.New("a value is missing"))}
 	case t == "+":
 		return p.unary()
 	case t == "-":
-		return p.apply("*", number.Int(-1), p.unary())
+		return p.combine("*", term{Number: number.Int(-1)}, p.unary())
 	case t == "(":
 		x := p.binary(0)
 		if !p.accept(")") {
-			return p.fail(errors.New("a ) is missing"))
+			return term{Number: p.fail(errors.New("a ) is missing"))}
 		}
 		return x
 	case p.token == "(" && IsName(t):
 		return p.call(t)
 	default:
-		return p.atom(t)
+		return term{p.atom(t), p.formulas[t]}
 	}
 }
 
@@ -153,22 +146,22 @@ func (p *parser) atom(t string) number.Number {
 	return number.Number{Float: x}
 }
 
-func (p *parser) call(name string) number.Number {
-	var args []number.Number
+func (p *parser) call(name string) term {
+	var args []term
 	for p.advance(); len(args) == 0 || p.accept(","); {
 		args = append(args, p.binary(0))
 	}
 	switch {
 	case name != "min" && name != "max" && name != "pow":
-		return p.fail(fmt.Errorf("%q is not a function; there is min, max, pow", name))
+		return term{Number: p.fail(fmt.Errorf("%q is not a function; there is min, max, pow", name))}
 	case !p.accept(")"):
-		return p.fail(errors.New("a ) is missing"))
+		return term{Number: p.fail(errors.New("a ) is missing"))}
 	case len(args) < 2 || name == "pow" && len(args) > 2:
-		return p.fail(fmt.Errorf("%s cannot take %d arguments", name, len(args)))
+		return term{Number: p.fail(fmt.Errorf("%s cannot take %d arguments", name, len(args)))}
 	}
 	x := args[0]
 	for _, y := range args[1:] {
-		x = p.apply(name, x, y)
+		x = p.combine(name, x, y)
 	}
 	return x
 }

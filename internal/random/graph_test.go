@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/expr"
 	"github.com/fusec/fusec/internal/number"
 )
 
@@ -42,6 +43,11 @@ type graph struct {
 	drawn      int // commands
 	// changes are made after the first run.
 	changes []fusec.Change
+	// first has the first value of each size. Of those that change, some are used, and resizes has a change of each for each later run.
+	first   expr.Names
+	sizes   []size
+	used    []string
+	resizes [][]fusec.Change
 }
 
 // chance is true one time in n, and shrinks to false.
@@ -122,42 +128,41 @@ func (p place) String() string {
 	return fmt.Sprintf("%s[window %d + %d, internal %t]", p.name, p.window, p.offset, p.internal)
 }
 
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
-
 // extent draws a range for a kernel, with its count and its group size.
-func (g *graph) extent(k kernel) (r fusec.Range, count, size int) {
-	count, size = among(g, "count", g.n, g.n, g.n, g.n, g.n, g.n-1, g.n/2), g.g
+func (g *graph) extent(k kernel) (r extent, count string, size int) {
+	n, w, h := g.cells(), g.width(), "rows"
+	count, size = fmt.Sprintf("max(%s - short, 0)", among(g, "count", n, n, n, n, n, n+" - 1", n+" / 2")), g.g
 	if g.chance(5, "smaller groups") {
 		size = max(g.g/4, 1)
 	}
-	switch h, local := g.n/g.w, among(g, "local", 0, g.g, g.g, 64); k.shape {
+	switch local := among(g, "local", 0, g.g, g.g, 64); k.shape {
 	case line, offsetLine:
-		r = fusec.Items(roundUp(count, max(local, 1)))
+		r = items(roundUp(count, max(local, 1)))
 		if local > 0 {
-			r = r.In(local)
+			r = r.in(local)
 		}
 		if k.shape == offsetLine {
-			r.Offset = []int{among(g, "origin", 1, g.g, 7)}
+			r.offset = []int{among(g, "origin", 1, g.g, 7)}
 		}
 	case plane:
-		r = fusec.Items(g.w, h)
+		r = items(w, h)
 		if local > 0 {
-			r = fusec.Items(roundUp(g.w, 8), roundUp(h, 4)).In(8, 4)
+			r = items(roundUp(w, 8), roundUp(h, 4)).in(8, 4)
 		}
 	case cube:
-		r = fusec.Items(size, g.w/size, h)
+		r = items(size, fmt.Sprint(w, " / ", size), h)
 	case strided:
-		r = fusec.Items(among(g, "items", g.n, g.w, 8*g.g, 2*g.g)).In(g.g)
+		r = items(among[any](g, "items", n, w, 8*g.g, 2*g.g)).in(g.g)
 	case groups:
-		r = fusec.Items(g.n).In(size)
+		r = items(n).in(size)
 	case rows:
-		r = fusec.Items(h * size).In(size)
+		r = items(fmt.Sprint(h, " * ", size)).in(size)
 	case ownRows:
-		r = fusec.Items(h)
+		r = items(h)
 	case fewGroups, stridedSum:
-		r = fusec.Items(among(g, "items", g.n, g.w, g.w, 2*g.g)).In(size)
+		r = items(among[any](g, "items", n, w, w, 2*g.g)).in(size)
 	case tiles:
-		r = fusec.Items(g.w, h).In(size, 1)
+		r = items(w, h).in(size, 1)
 	}
 	return r, count, size
 }
@@ -196,12 +201,16 @@ func (g *graph) launchWith(c call) fusec.Command {
 	}
 	r, count, size := g.extent(k)
 	alpha := among(g, "alpha", 0.75, 1, 3, 0.5)
-	g.t.Logf("%v over %v: a=%v b=%v out=%v count=%d g=%d alpha=%v\n%s", k.name, r, a, b, out, count, size, alpha, k.source)
+	g.t.Logf("%v over %v: a=%v b=%v out=%v count=%s g=%d alpha=%v\n%s", k.name, r, a, b, out, count, size, alpha, k.source)
 	g.written = append(g.written, out)
 	code, err := g.library.program.Kernel(k.name)
 	g.must(err)
-	return fusec.Launch(code, r, g.pointer(a), g.pointer(b), changing(g, "out", g.pointer(out), g.pointer(moved)), fusec.Local(4*size),
-		changing(g, "count", count, count/2), g.n, g.w, size, g.scalar(alpha))
+	counted := g.number(count)
+	if g.sizes == nil {
+		counted = changing(g, "count", g.value(count), g.value(count)/2)
+	}
+	return g.launchOver(code, r, g.pointer(a), g.pointer(b), changing(g, "out", g.pointer(out), g.pointer(moved)), fusec.Local(4*size),
+		counted, g.number(g.cells()), g.number(g.width()), size, g.scalar(alpha))
 }
 
 // changing returns an argument, which now and then is dynamic and has another value in the second run.
@@ -240,15 +249,15 @@ func (g *graph) enqueue(c fusec.Command) {
 
 func (g *graph) transfer() fusec.Command {
 	floats := func(p place) fusec.Ptr[float32] { return fusec.Cast[float32](g.pointer(p)) }
-	count, from := among(g, "count", g.n, g.n, g.n/2, 4*g.n), g.place("float", true)
+	count, from := g.cells()+among(g, "count", "", "", " / 2", " * 4"), g.place("float", true)
 	to := g.place("float", false, from)
 	g.written = append(g.written, to)
 	if g.chance(2, "fill") {
-		g.t.Logf("fill %d of %v", count, to)
-		return fusec.Fill(floats(to), 3, count)
+		g.t.Logf("fill %s of %v", count, to)
+		return fusec.FillSized(floats(to), 3, g.sized(count))
 	}
-	g.t.Logf("copy %d of %v to %v", count, from, to)
-	return fusec.Copy(floats(to), floats(from), count)
+	g.t.Logf("copy %s of %v to %v", count, from, to)
+	return fusec.CopySized(floats(to), floats(from), g.sized(count))
 }
 
 func (g *graph) commands(count int) {
@@ -279,6 +288,7 @@ func (g *graph) record() *fusec.Graph {
 		g.n = 4 * g.w
 	}
 	g.t.Logf("n=%d w=%d", g.n, g.w)
+	g.drawSizes()
 	var opts []fusec.QueueOption
 	g.outOfOrder = g.chance(4, "out of order")
 	if g.outOfOrder {

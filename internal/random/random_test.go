@@ -26,6 +26,7 @@ var (
 	libraries = flag.Int("libraries", 1, "how many libraries to draw graphs from")
 	graphs    = flag.Int("graphs", 24, "how many graphs to draw from each library")
 	controls  = flag.Int("controls", 14, "draw a loop or a branch for one command in so many")
+	resized   = flag.Int("resized", 6, "change the sizes of one graph in so many")
 
 	solverLibraries = flag.Int("solver-libraries", 1, "how many libraries to draw solvers from")
 	solvers         = flag.Int("solvers", 8, "how many solvers to draw from each library")
@@ -41,8 +42,8 @@ type library struct {
 }
 
 type tally struct {
-	graphs, fused, whole, commands, launches, internalized, controlled int
-	changedBy                                                          map[string]int
+	graphs, fused, whole, commands, launches, internalized, controlled, resized, ranged int
+	changedBy                                                                           map[string]int
 	// slowest is the most CPU time that one run of the passes took.
 	slowest time.Duration
 }
@@ -60,10 +61,11 @@ func TestRandomGraphs(t *testing.T) {
 			draw(t, *seed+n, *graphs, func(t *rapid.T) { (&graph{t: t, library: lib}).check(&total) })
 		})
 		fmt.Printf("%d graphs: %d had a fusion, %d became one launch; %d commands in %d launches; %d buffers internalized; "+
-			"%d recomputed, %d coarsened, %d serialized; %d with a loop or a branch, %d rotated; longest planning %.3f s of CPU; failed: %t\n",
+			"%d recomputed, %d coarsened, %d serialized; %d with a loop or a branch, %d rotated; "+
+			"%d with sizes that change, %d planned for a range; longest planning %.3f s of CPU; failed: %t\n",
 			total.graphs, total.fused, total.whole, total.commands, total.launches, total.internalized,
 			total.changedBy["recompute"], total.changedBy["coarsen"], total.changedBy["serialize"], total.controlled, total.changedBy["rotate"],
-			total.slowest.Seconds(), t.Failed())
+			total.resized, total.ranged, total.slowest.Seconds(), t.Failed())
 	}
 	if 2*total.fused < total.graphs || 20*total.changedBy["recompute"] < total.graphs {
 		t.Error("too few graphs fused for the run to show much")
@@ -145,7 +147,7 @@ func (g *graph) check(total *tally) {
 		before, observing = now, observing+processorTime()-start
 	}
 	mode := lo.Ternary(g.controlled, fusec.Always, fusec.Never) // an unfused loop has no guards
-	fused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(mode), fusec.BeforePasses(func(graph *ir.Graph) (err error) {
+	hook := fusec.BeforePasses(func(graph *ir.Graph) (err error) {
 		start := processorTime() - observing
 		report, err = passes.Run(g.t.Context(), graph, passes.Options{Target: target, Mode: passes.Always, Choice: choice, Observe: observe})
 		total.slowest = max(total.slowest, processorTime()-observing-start)
@@ -153,7 +155,11 @@ func (g *graph) check(total *tally) {
 			n.Alone = n.Alone || g.controlled
 		}
 		return err
-	}))
+	})
+	if g.sizes != nil { // beside a hook, each size gets a plan of its own
+		mode, hook = fusec.Always, nil
+	}
+	fused, err := recorded.Finalize(g.t.Context(), fusec.Strict(), fusec.Fuse(mode), hook)
 	g.must(err)
 	defer fused.Close()
 	g.t.Log(fused.Source())
@@ -162,8 +168,13 @@ func (g *graph) check(total *tally) {
 	// It is left open, which keeps the library's variants built for the graphs that follow.
 
 	got, want := g.results(fused), g.results(unfused)
-	if g.changes != nil {
+	if g.changes != nil || g.sizes != nil {
 		g.t.Log("after the update: ", fused.Source())
+	}
+	if g.sizes != nil {
+		report = fused.Report()
+		total.resized++
+		total.ranged += lo.CountBy(report.Remarks, func(r ir.Remark) bool { return r.Code == "size-range" })
 	}
 	for name := range want {
 		if !bytes.Equal(got[name], want[name]) {
@@ -193,7 +204,7 @@ func (g *graph) check(total *tally) {
 	}
 }
 
-// results returns the buffers that are not internal, after each of two runs.
+// results returns the buffers that are not internal, after each of two runs, or more if sizes change.
 func (g *graph) results(x *fusec.Executable) map[string][]byte {
 	results := map[string][]byte{}
 	for _, b := range g.buffers {
@@ -201,15 +212,15 @@ func (g *graph) results(x *fusec.Executable) map[string][]byte {
 			g.must(b.memory.Write(g.t.Context(), b.first))
 		}
 	}
-	for run := 1; run <= 2; run++ {
-		if run == 2 && g.changes != nil {
+	for run := 1; run <= max(2, 1+len(g.resizes)); run++ {
+		if changes := g.changesBefore(run); changes != nil {
 			// The changed graph may read what the first run left in internal memory, which nobody may rely on.
 			for _, b := range g.buffers {
 				if b.internal && b.first != nil {
 					g.must(b.memory.Write(g.t.Context(), b.first))
 				}
 			}
-			g.must(x.Update(g.t.Context(), g.changes...))
+			g.must(x.Update(g.t.Context(), changes...))
 		}
 		_, err := g.queue.Submit(x)
 		g.must(err)

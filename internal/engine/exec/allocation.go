@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/engine/fault"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
 )
@@ -18,6 +19,8 @@ type Allocation struct {
 	Buffer *ir.Buffer
 	// Mappable is set for shared and host memory, ByNode for memory that a node allocates.
 	Mappable, ByNode bool
+	// Follows, unless it is nil, gives the bytes of memory that exists only during runs. Buffer has those at the first sizes.
+	Follows *sizes.Formula
 	// First is the first contents of a program-scope variable.
 	First []byte
 	// The rest is guarded by the device's lock.
@@ -161,6 +164,8 @@ func (a *Allocation) Usable() error {
 // The device is locked.
 func (a *Allocation) Exists(toHost bool) error {
 	switch {
+	case a.Follows != nil:
+		return fault.Invalid("%s follows sizes, so only the device's work in a graph can use it", a.Buffer.Name)
 	case !a.ByNode || a.freed:
 	case a.made == nil:
 		return fault.Invalid("%s does not exist until the node that allocates it has run, nor after one has freed it", a.Buffer.Name)
@@ -176,7 +181,7 @@ func (a *Allocation) Spent() bool { return a.spent }
 // Expose returns the address of shared virtual memory. From then on, any kernel may find it.
 func (a *Allocation) Expose() (address uint64, _ error) {
 	err := a.Device.Locked(func() error {
-		if !a.Mappable || a.ByNode || !a.Device.Info().SVM {
+		if !a.Mappable || a.ByNode || a.Follows != nil || !a.Device.Info().SVM {
 			return fault.Invalid("%s has no address: it is not Shared, or a node allocates it, or the device has no shared virtual memory", a.Buffer.Name)
 		}
 		if err := a.Usable(); err != nil {

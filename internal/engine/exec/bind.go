@@ -15,6 +15,8 @@ type Arguments struct {
 	// Memory and Values are as [plan.Conditions] describes them.
 	Memory []*Allocation
 	Values [][]byte
+	// Sizes are for a Plan that holds for a range of them.
+	Sizes []int64
 	// Outside may be nil if no step meets the outside.
 	Outside Outside
 }
@@ -33,6 +35,8 @@ type Outside interface {
 // A Binding is a Plan with its arguments. A run keeps the one that it started with.
 type Binding struct {
 	*Loaded
+	// Plan is the loaded one at the sizes.
+	Plan *plan.Plan
 	Arguments
 	// backing has, for each buffer that needs memory, the allocation that has it.
 	backing []*Allocation
@@ -45,7 +49,11 @@ func (l *Loaded) Bind(args Arguments, pools *Pools) (*Binding, error) {
 	if err := l.Plan.Admits(info.Name, info.Platform, sizes, args.Values); err != nil {
 		return nil, err
 	}
-	b := &Binding{Loaded: l, Arguments: args, backing: make([]*Allocation, len(l.Plan.Buffers))}
+	at, err := l.Plan.At(args.Sizes)
+	if err != nil {
+		return nil, err
+	}
+	b := &Binding{Loaded: l, Plan: at, Arguments: args, backing: make([]*Allocation, len(l.Plan.Buffers))}
 	for i, a := range args.Memory {
 		known, err := &l.Plan.Buffers[i], a.Usable()
 		if err == nil && known.Lifetime == plan.Borrowed {
@@ -71,7 +79,7 @@ func (b *Binding) place(pools *Pools) (err error) {
 		if known.Place == nil {
 			continue
 		}
-		b.backing[i], err = pools.get(b.device, known.Place.Pool, b.Plan.Pools[known.Place.Pool])
+		b.backing[i], err = pools.get(b.device, known.Place.Pool, b.Plan.Pools[known.Place.Pool], b.Loaded.Plan.Pools[known.Place.Pool].Bytes)
 		if err != nil {
 			return err
 		}

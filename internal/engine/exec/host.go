@@ -27,7 +27,7 @@ func (a *Allocation) access(ctx context.Context, f func(a *Allocation, spent boo
 	d := a.Device
 	if run, ok := ctx.Value(unorderedKey{}).(*Binding); ok {
 		return d.Locked(func() error {
-			if run != nil {
+			if run != nil && a.Follows == nil {
 				if i := slices.Index(run.Memory, a); i >= 0 && run.backing[i] != nil {
 					return f(run.backing[i], false)
 				}

@@ -22,14 +22,18 @@ type poolKey struct {
 	mappable bool
 }
 
-// get returns the pool with an index, grown if a plan needs that.
-func (p *Pools) get(d *Device, index int, need plan.Pool) (*Allocation, error) {
+// get returns the pool with an index, grown if a plan needs that. If the plan may need more at other sizes, up to most bytes, it
+// grows by more than it must, so that sizes which creep up do not each allocate.
+func (p *Pools) get(d *Device, index int, need plan.Pool, most int64) (*Allocation, error) {
 	key := poolKey{index, need.Mappable}
 	old := p.current[key]
 	if old != nil && old.Buffer.Size >= need.Bytes {
 		return old, nil
 	}
 	a := &Allocation{Device: d, Mappable: need.Mappable, Buffer: &ir.Buffer{Name: fmt.Sprint("pool", index), Size: need.Bytes}}
+	if old != nil {
+		a.Buffer.Size = max(need.Bytes, min(old.Buffer.Size*3/2, most, d.Info().MaxAllocBytes, (d.Info().MemoryBytes-d.allocated)/2))
+	}
 	if err := claim(a); err != nil {
 		return nil, &PoolError{err}
 	}

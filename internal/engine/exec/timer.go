@@ -79,7 +79,7 @@ func (t *Timer) prepare(l *Loaded) (_ []runtime.Step, err error) {
 			return nil, err
 		}
 	}
-	b := &Binding{Loaded: l, Arguments: t.args, backing: make([]*Allocation, len(l.Plan.Buffers))}
+	b := &Binding{Loaded: l, Plan: l.Plan, Arguments: t.args, backing: make([]*Allocation, len(l.Plan.Buffers))}
 	for i, a := range t.args.Memory {
 		if known := l.Plan.Buffers[i]; !known.Used || known.Place != nil {
 			continue

@@ -29,7 +29,7 @@ func (p *Planner) DeviceEntry(kind string) cache.Entry {
 
 func (p *Planner) entry(kind string, g *ir.Graph) cache.Entry {
 	opts := p.opts.Passes
-	if opts.Mode == passes.Never || cache.Dir() == "" {
+	if opts.Mode == passes.Never || p.in.Sizes != nil || cache.Dir() == "" {
 		return cache.Entry{}
 	}
 	limit := -1

@@ -97,6 +97,9 @@ func (l *lowering) takesGuard(n *ir.Node) bool {
 // mayTest reports whether the first launch of a body may also be the one that tests its condition.
 func (l *lowering) mayTest(n, start *ir.Node) bool {
 	condition := inWhole(start.Args[0]).Buffer
+	if l.extentOf(n, n) != nil { // at some sizes it may not be launched
+		return false
+	}
 	if n.Kernel == nil {
 		return inWhole(n.Args[0]).Buffer != condition && cost.TestRides(n.Size, l.in.Device.Target)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/nesting"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 )
@@ -26,7 +27,9 @@ type lowering struct {
 	generated map[generation]codegen.Program
 	programs  map[codegen.Program]int
 	unknown   map[*ir.Kernel]bool
-	within    nesting.Tree
+	// solution is set for a range of sizes.
+	solution *sizes.Solution
+	within   nesting.Tree
 	// cells has the bodies whose launches are guarded, by their starts.
 	cells map[*ir.Node]cell
 }
@@ -38,7 +41,7 @@ type generation struct {
 }
 
 // lower makes the Plan of a graph, given the place of each of its whole buffers among those that were recorded.
-func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int) (*Plan, error) {
+func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int, solution *sizes.Solution) (*Plan, error) {
 	if err := g.Sort(); err != nil {
 		return nil, err
 	}
@@ -50,9 +53,10 @@ func (p *Planner) lower(g *ir.Graph, numbers map[*ir.Buffer]int) (*Plan, error) 
 		Buffers: slices.Clone(p.given), Steps: make([]Step, 0, len(g.Nodes)),
 	}
 	l := &lowering{
-		Planner: p, plan: made, numbers: maps.Clone(numbers), variants: map[Variant]int{},
+		Planner: p, plan: made, solution: solution, numbers: maps.Clone(numbers), variants: map[Variant]int{},
 		generated: map[generation]codegen.Program{}, programs: map[codegen.Program]int{}, unknown: map[*ir.Kernel]bool{},
 	}
+	l.follow(g)
 	l.addScratch(g)
 	if err := l.addSteps(g); err != nil {
 		return nil, err
@@ -131,6 +135,7 @@ func kindOf(n *ir.Node) Kind {
 
 // fill gives a step the code and the arguments of its node.
 func (l *lowering) fill(s *Step, n *ir.Node, guard guarding) (err error) {
+	recorded := n
 	switch {
 	case s.Kind == Join:
 		return nil
@@ -139,6 +144,7 @@ func (l *lowering) fill(s *Step, n *ir.Node, guard guarding) (err error) {
 	case s.Kind.Launches() && s.Kind != Kernel && guard.args != nil:
 		n = abi.Transfer(n)
 	}
+	s.Extent = l.extentOf(recorded, n)
 	args := lo.Map(n.Args, func(a ir.Arg, _ int) ir.Arg { return inWhole(a) })
 	if n.Control == nil {
 		s.Size = n.Size
@@ -177,6 +183,8 @@ func (l *lowering) argument(a ir.Arg) (Arg, error) {
 		}
 		l.plan.Buffers[number].Used = true
 		return Arg{Kind: BufferArg, Buffer: number, Offset: a.Offset}, nil
+	case a.Slot > l.in.Slots && l.solution != nil:
+		return Arg{Kind: SizeArg, Slot: a.Slot - l.in.Slots, Size: int64(len(a.Bytes))}, nil
 	case a.Slot < 0 || a.Slot > l.in.Slots:
 		return Arg{}, fmt.Errorf("there is no slot %d", a.Slot)
 	case a.Slot != 0:

@@ -19,13 +19,16 @@ import (
 	"fmt"
 
 	"github.com/fusec/fusec/internal/numerics"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 )
 
 // A Plan is a graph that is ready to run. It holds no handle of a driver, and is not changed once it is in use.
 type Plan struct {
 	Conditions Conditions `json:"conditions"`
-	Programs   []Program  `json:"programs"`
+	// Sizing is set if the Plan holds for a range of sizes.
+	Sizing   *Sizing   `json:"sizing,omitempty"`
+	Programs []Program `json:"programs"`
 	// Buffers starts with those of the graph that was planned, in their order. The rest are scratch memory.
 	Buffers []Buffer `json:"buffers"`
 	Pools   []Pool   `json:"pools"`
@@ -85,6 +88,8 @@ type Buffer struct {
 	Used bool `json:"used,omitempty"`
 	// Place, if set, is where the buffer lives, and it starts each run undefined. If not, it is the caller's allocation.
 	Place *Place `json:"place,omitempty"`
+	// Follows, if set, gives the bytes at any sizes, and Bytes is the most of those.
+	Follows *sizes.Expr `json:"follows,omitempty"`
 }
 
 // Traits are what planning must know of an allocation that its [ir.Buffer] does not say.
@@ -164,6 +169,8 @@ type Step struct {
 	UnknownMemory bool  `json:"unknown_memory,omitempty"`
 	Size          int64 `json:"size,omitempty"`
 	Args          []Arg `json:"args,omitempty"`
+	// Extent, if set, gives the global size at any sizes, or first the Size of a copy or a fill. Nil stands for what is fixed.
+	Extent []*sizes.Expr `json:"extent,omitempty"`
 
 	// Limit is the most trips of a loop. Guarded is set if a trip does nothing once the condition is false, so that trips may be
 	// enqueued before that is known.
@@ -187,6 +194,7 @@ const (
 	BufferArg ArgKind = "buffer" // byte Offset of Buffer; a kernel's Offset is 0
 	ValueArg  ArgKind = "value"  // Value
 	SlotArg   ArgKind = "slot"   // what the run is given for Slot, counted from 1
+	SizeArg   ArgKind = "size"   // the low Size bytes of the scalar Slot of the [Sizing], counted from 1
 	LocalArg  ArgKind = "local"  // Size bytes of local memory
 	NullArg   ArgKind = "null"
 )

@@ -12,6 +12,7 @@ import (
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/remark"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
@@ -56,6 +57,8 @@ type Input struct {
 	Slots int
 	// Added counts the commands that fusec has added to the user's, and that the report leaves out.
 	Added int
+	// Sizes, unless it is nil, asks for a Plan that holds for a range of sizes. There may be no hooks.
+	Sizes *sizes.Problem
 	// IDs, unless it is nil, gives the numbers by which remarks and errors name some commands.
 	IDs func(commands []int) []int
 }
@@ -120,6 +123,8 @@ type Planner struct {
 	numbers map[*ir.Buffer]int
 	// kinds has the kind of each command, to check what hooks return.
 	kinds []ir.Kind
+	// atOneSize, if it is set, stands for in.Graph in a [Result].
+	atOneSize func() *ir.Graph
 	// strictness is by program.
 	strictness map[int]numerics.Strictness
 }
@@ -167,7 +172,7 @@ func newPlanner(in Input, opts Options) (*Planner, *ir.Graph) {
 // Eager returns the Plan that runs each command as it is, with no pass.
 func Eager(in Input) (*Plan, error) {
 	p, g := newPlanner(in, Options{})
-	return p.lower(g, p.numbers)
+	return p.lower(g, p.numbers, nil)
 }
 
 // Graph returns the graph that the passes are given. Its kernels and buffers must not be changed.
@@ -178,6 +183,15 @@ func (p *Planner) With(change func(*passes.Options)) *Planner {
 	other := *p
 	change(&other.opts.Passes)
 	return &other
+}
+
+// For returns a planner with the same options, for a range of sizes of the same graph. What explains its plans is this one's graph.
+func (p *Planner) For(ctx context.Context, in Input) (*Planner, error) {
+	other, err := New(ctx, in, p.opts)
+	if err == nil {
+		other.atOneSize = p.in.Graph
+	}
+	return other, err
 }
 
 // Plan runs the passes and makes a Plan of their result. It offers that to accept, unless that is nil. If the answer is
@@ -244,6 +258,11 @@ func (p *Planner) attempt(ctx context.Context) (*Result, error) {
 	if !cached {
 		opts := p.opts.Passes
 		opts.Account = &account.Account{}
+		var solution *sizes.Solution
+		if p.in.Sizes != nil {
+			opts.Sizes = new(*p.in.Sizes)
+			solution = &opts.Sizes.Solution
+		}
 		report, err := passes.Run(ctx, g, opts)
 		if found, ok := errors.AsType[*ir.GraphError](err); ok {
 			found.Commands = p.ids(found.Commands)
@@ -251,9 +270,12 @@ func (p *Planner) attempt(ctx context.Context) (*Result, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		done = transformed{graph: g, numbers: p.numbers, report: reportOf(report), account: opts.Account}
+		done = transformed{graph: g, numbers: p.numbers, report: reportOf(report), account: opts.Account, solution: solution}
 	}
 	r := &Result{Plan: done.plan, Launched: done.graph, Recorded: p.in.Graph, Options: p.opts.Passes, Account: done.account}
+	if p.atOneSize != nil {
+		r.Recorded = p.atOneSize
+	}
 	if r.Plan != nil {
 		return r, nil
 	}
@@ -266,7 +288,7 @@ func (p *Planner) attempt(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
-	r.Plan, err = p.lower(r.Launched, numbers)
+	r.Plan, err = p.lower(r.Launched, numbers, done.solution)
 	if err != nil {
 		return nil, err
 	}
@@ -283,11 +305,12 @@ func (p *Planner) attempt(ctx context.Context) (*Result, error) {
 
 // transformed is a graph after the passes.
 type transformed struct {
-	graph   *ir.Graph
-	numbers map[*ir.Buffer]int
-	report  Report
-	account *account.Account
-	plan    *Plan // if the cache had it
+	graph    *ir.Graph
+	numbers  map[*ir.Buffer]int
+	report   Report
+	account  *account.Account
+	solution *sizes.Solution
+	plan     *Plan // if the cache had it
 }
 
 func reportOf(r passes.Report) Report {

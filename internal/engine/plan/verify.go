@@ -22,7 +22,7 @@ func (p *Plan) Admits(device, platform string, memory []int64, values [][]byte) 
 	switch {
 	case device != c.Device || platform != c.Platform:
 		return fault.Invalid("the plan was made for %q of %q, and this device is %q of %q", c.Device, c.Platform, device, platform)
-	case !slices.Equal(memory, c.Memory):
+	case !p.fits(memory):
 		return fault.Invalid("the plan needs allocations of %v bytes, and has %v", c.Memory, memory)
 	case len(values) != len(c.Slots):
 		return fault.Invalid("the plan needs %d values, and has %d", len(c.Slots), len(values))
@@ -33,6 +33,16 @@ func (p *Plan) Admits(device, platform string, memory []int64, values [][]byte) 
 		}
 	}
 	return nil
+}
+
+// fits compares the sizes of allocations with the conditions. A transient one only stands for a place in a pool.
+func (p *Plan) fits(memory []int64) bool {
+	for i, bytes := range memory {
+		if i >= len(p.Conditions.Memory) || bytes != p.Conditions.Memory[i] && p.Buffers[i].Lifetime != Transient {
+			return false
+		}
+	}
+	return len(memory) == len(p.Conditions.Memory)
 }
 
 // Verify checks that all that a Plan names exists, that each buffer in use has memory, and that no order of the steps
@@ -59,7 +69,7 @@ func (p *Plan) Verify() error {
 			enclosed = max(enclosed, end)
 		}
 	}
-	return p.verifyTurns()
+	return cmp.Or(p.verifySizing(), p.verifyTurns())
 }
 
 func (p *Plan) verifyBuffer(i int) error {
@@ -149,6 +159,8 @@ func (p *Plan) suits(s *Step, a Arg, size int64) bool {
 			a.Offset >= 0 && a.Offset <= p.Buffers[a.Buffer].Bytes-size && (a.Offset == 0 || s.Kind != Kernel)
 	case SlotArg:
 		return a.Slot > 0 && a.Slot <= len(p.Conditions.Slots) && p.Conditions.Slots[a.Slot-1] > 0
+	case SizeArg:
+		return p.Sizing != nil && a.Slot > 0 && a.Slot <= len(p.Sizing.Scalars) && ir.Int(a.Size) != ir.Void
 	case ValueArg:
 		return len(a.Value) > 0
 	case LocalArg:

@@ -79,7 +79,7 @@ func TestABufferThatNobodyOwnsIsAnError(t *testing.T) {
 	p, g := newPlanner(relays(), Options{})
 	g.Buffers = append(g.Buffers, &ir.Buffer{Name: "added", Size: 64})
 	g.Nodes[0].Args[1].Buffer = g.Buffers[6]
-	if _, err := p.lower(g, p.numbers); err == nil || !strings.Contains(err.Error(), "added was not recorded") {
+	if _, err := p.lower(g, p.numbers, nil); err == nil || !strings.Contains(err.Error(), "added was not recorded") {
 		t.Error(err)
 	}
 }

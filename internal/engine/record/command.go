@@ -26,6 +26,8 @@ type Command struct {
 	Allocations []*exec.Allocation
 	// Dynamics holds what stands for some of a kernel's arguments, by index.
 	Dynamics map[int]*Dynamic
+	// Extent, unless it is nil, takes the place of the Node's range or size.
+	Extent *Extent
 	// Events are waited for at each run.
 	Events []exec.Event
 	Task   func(context.Context) error

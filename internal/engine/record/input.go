@@ -13,12 +13,15 @@ import (
 )
 
 // Input returns a prepared version as planning takes it. Its buffers are in the order of Memory, and its nodes in that of Items.
-func (v *Version) Input() plan.Input {
+func (v *Version) Input() plan.Input { return v.input(false) }
+
+func (v *Version) input(forRange bool) plan.Input {
 	in := plan.Input{Device: exec.Describe(v.device.Info()), Programs: map[int]plan.Source{}, Slots: len(v.slots), Added: len(v.asides), IDs: v.ids}
 	var all []*ir.Buffer
 	buffers := map[*exec.Allocation]*ir.Buffer{}
 	for i, a := range v.Memory {
 		b, life := new(*a.Buffer), v.lifetimeOf(a)
+		b.Size, _ = v.bytesOf(a) // Resize has checked it
 		b.Scratch, b.Exposed = v.scratch[a], v.exposed[i]
 		if life == plan.Transient || slices.Contains(b.Scratch, [2]int64{0, b.Size}) {
 			b.Internal, b.NoInit = true, b.NoInit || life == plan.Transient
@@ -34,7 +37,9 @@ func (v *Version) Input() plan.Input {
 			in.Programs[id] = p
 		}
 	}
-	in.Graph = func() *ir.Graph { return &ir.Graph{Buffers: slices.Clone(all), Nodes: v.irNodes(all, buffers)} }
+	in.Graph = func() *ir.Graph {
+		return &ir.Graph{Buffers: slices.Clone(all), Nodes: v.irNodes(all, buffers, forRange)}
+	}
 	return in
 }
 
@@ -51,7 +56,7 @@ func (v *Version) Programs() map[int]*program.Program {
 
 func (v *Version) lifetimeOf(a *exec.Allocation) plan.Lifetime {
 	switch l := v.lifetime[a]; {
-	case v.asides[a] || l != nil && l.free >= 0:
+	case v.asides[a] || a.Follows != nil || l != nil && l.free >= 0:
 		return plan.Transient
 	case l == nil:
 		return plan.Lasting
@@ -62,7 +67,7 @@ func (v *Version) lifetimeOf(a *exec.Allocation) plan.Lifetime {
 }
 
 // irNodes returns a node for each item. Those of one command share their label and their arguments.
-func (v *Version) irNodes(all []*ir.Buffer, buffers map[*exec.Allocation]*ir.Buffer) []*ir.Node {
+func (v *Version) irNodes(all []*ir.Buffer, buffers map[*exec.Allocation]*ir.Buffer, forRange bool) []*ir.Node {
 	nodes, made, labels := make([]*ir.Node, len(v.Items)), map[Shared]*ir.Node{}, map[[2]string]string{}
 	for i, it := range v.Items {
 		n, name := new(it.Node), [2]string{it.What, it.Where}
@@ -70,13 +75,16 @@ func (v *Version) irNodes(all []*ir.Buffer, buffers map[*exec.Allocation]*ir.Buf
 			labels[name] = it.Label()
 		}
 		nodes[i], n.Label, n.Commands = n, labels[name], []int{i}
+		if now, sized := v.extents[i]; sized {
+			n.Range, n.Size = now.Range, now.bytes
+		}
 		if like := made[it.Shared]; like != nil {
 			n.Args = like.Args
 			continue
 		}
 		made[it.Shared], n.Args = n, make([]ir.Arg, len(n.Args))
 		for j := range n.Args {
-			arg, a := v.argument(it, j)
+			arg, a := v.argument(it, j, forRange)
 			n.Args[j], n.Args[j].Buffer = arg, buffers[a]
 		}
 		for j := 0; it.Undeclared && j < len(all); j++ {

@@ -56,7 +56,7 @@ type Sharer struct{ launches map[launchKey]*Command }
 
 // Share returns a command that equals c.
 func (s *Sharer) Share(c Command) Shared {
-	if c.Kernel == nil || c.Dynamics != nil || c.Choices != nil || len(c.Events) > 0 {
+	if c.Kernel == nil || c.Dynamics != nil || c.Extent != nil || c.Choices != nil || len(c.Events) > 0 {
 		return Shared{Command: new(c)}
 	}
 	var args, values []byte

@@ -10,11 +10,17 @@ import (
 	"github.com/fusec/fusec/internal/engine/exec"
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/program"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 )
 
 // A Dynamic is an argument that an update can change. First is its value until then, as the API was given it.
-type Dynamic struct{ First any }
+type Dynamic struct {
+	First any
+	// Follows is set for one that only changes with sizes. Encode then lays each of its values out.
+	Follows *sizes.Formula
+	Encode  func(program.Param, any) ([]byte, error)
+}
 
 // Changeable fails for an argument that a Dynamic cannot be.
 func Changeable(p program.Param, a ir.Arg) error {
@@ -23,6 +29,9 @@ func Changeable(p program.Param, a ir.Arg) error {
 	}
 	return nil
 }
+
+// ErrSizedPointer is the fault of a Dynamic that points into memory that follows sizes.
+var ErrSizedPointer = errors.New("a dynamic pointer cannot point into memory that follows sizes")
 
 // An Assignment is the value that an update gives a dynamic argument.
 type Assignment struct {
@@ -39,7 +48,7 @@ func (v *Version) With(nodes []Item) (*Version, error) {
 		return &next, nil
 	}
 	next := NewVersion(v.device, nodes, v.scratch, v.options)
-	next.values = v.values
+	next.values, next.changedSizes = v.values, v.changedSizes
 	for _, given := range v.values {
 		if err := next.assign(given); err != nil {
 			return nil, err
@@ -71,6 +80,9 @@ func (v *Version) assign(given Assignment) (err error) {
 		err = cmp.Or(err, Changeable(s.param, s.arg))
 		if err == nil && s.allocation != nil && s.allocation.Device != v.device {
 			err = errors.New("its memory belongs to another device")
+		}
+		if err == nil && s.allocation != nil && s.allocation.Follows != nil {
+			err = ErrSizedPointer
 		}
 		if err != nil {
 			return s.user.Fault(fault.Invalid("%s: %w", s.param, err))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fusec/fusec/internal/engine/exec"
 	"github.com/fusec/fusec/internal/engine/program"
+	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -32,6 +33,11 @@ type Version struct {
 	slotOf map[slotKey]int
 	values []Assignment
 	shape  [sha256.Size]byte
+	sizing
+	// changedSizes has those that updates have set. Sizes has the value of each parameter, and extents those of items, by their places.
+	changedSizes map[*sizes.Parameter]int64
+	Sizes        []int64
+	extents      map[int]extent
 	// Memory numbers all the allocations. It and the rest are found by Prepare and CheckLifetimes.
 	Memory   []*exec.Allocation
 	exposed  []bool
@@ -75,7 +81,7 @@ type Options struct {
 // NewVersion expands some nodes. The device is locked.
 func NewVersion(d *exec.Device, nodes []Item, scratch Ranges, opts Options) *Version {
 	v := &Version{device: d, Nodes: nodes, options: opts, asides: map[*exec.Allocation]bool{}, scratch: maps.Clone(scratch), slotOf: map[slotKey]int{}}
-	v.enclosed = map[int][2]int{}
+	v.enclosed, v.exprs = map[int][2]int{}, map[*sizes.Formula]*sizes.Expr{}
 	v.expand(nodes, -1, nil)
 	for _, id := range opts.Observed {
 		signal := Command{Node: ir.Node{Kind: ir.SignalNode}, What: "event", Where: nodes[id].Where}
@@ -116,9 +122,11 @@ func NewVersion(d *exec.Device, nodes []Item, scratch Ranges, opts Options) *Ver
 		if it.Kind == AllocKind || it.Kind == FreeKind {
 			shape = fmt.Appendf(shape, " %d", number(it.Allocations[0]))
 		}
+		shape = v.noteSizes(n, shape)
 		digest.Write(shape)
 	}
 	v.shape = [sha256.Size]byte(digest.Sum(nil))
+	_ = v.Resize() // each command has been checked at the first sizes
 	return v
 }
 
@@ -132,14 +140,15 @@ func (v *Version) slotFor(it Item, i int) int {
 	return v.slotOf[key]
 }
 
-// argument returns an argument of an item as it is now, and the allocation that it points into.
-func (v *Version) argument(it Item, i int) (ir.Arg, *exec.Allocation) {
+// argument returns an argument of an item as it is now, and the allocation that it points into. For a range of sizes, what
+// follows those keeps its slot even if a proof rests on it.
+func (v *Version) argument(it Item, i int, forRange bool) (ir.Arg, *exec.Allocation) {
 	if it.Dynamics[i] == nil {
 		return it.arg(i), it.allocationOf(it.Node.Args[i])
 	}
 	n := v.slotOf[it.slotKey(i)]
 	s := v.slots[n]
-	if s.arg.Kind == ir.ValueArg && !s.param.AffectsAddresses {
+	if s.arg.Kind == ir.ValueArg && (!s.param.AffectsAddresses || forRange && v.symbolic(s)) {
 		s.arg.Slot = n + 1
 	}
 	return s.arg, s.allocation
@@ -151,7 +160,7 @@ func (v *Version) usedBy(it Item) []*exec.Allocation {
 		return lo.Uniq(it.Allocations)
 	}
 	return lo.Uniq(lo.Compact(lo.Times(len(it.Node.Args), func(i int) *exec.Allocation {
-		_, a := v.argument(it, i)
+		_, a := v.argument(it, i, false)
 		return a
 	})))
 }
@@ -172,6 +181,9 @@ func Eager(d *exec.Device, c Command) (*Version, error) {
 		}
 		c.Kind, c.Allocations = EmptyKind, nil
 	}
+	if i := slices.IndexFunc(c.Allocations, func(a *exec.Allocation) bool { return a.Follows != nil }); i >= 0 {
+		return nil, c.Fault(c.Allocations[i].Exists(false))
+	}
 	v := NewVersion(d, []Item{{Shared: Shared{Command: &c}, ID: -1}}, nil, Options{})
 	v.Prepare()
 	return v, v.CheckLifetimes()
@@ -181,7 +193,11 @@ func Eager(d *exec.Device, c Command) (*Version, error) {
 type Key struct {
 	shape [sha256.Size]byte
 	rest  string
+	sizes string
 }
+
+// Family returns what is equal for keys that differ only in sizes.
+func (k Key) Family() Key { return Key{shape: k.shape, rest: k.rest} }
 
 // Prepare numbers the allocations, and returns the version's key. The device is locked.
 func (v *Version) Prepare() Key {
@@ -194,7 +210,7 @@ func (v *Version) Prepare() Key {
 	v.Memory = slices.Clip(v.fixed)
 	for _, s := range v.slots {
 		put(int64(s.arg.Kind), s.arg.Offset)
-		if s.param.AffectsAddresses {
+		if s.param.AffectsAddresses && !v.symbolic(s) {
 			key = append(key, s.arg.Bytes...)
 		}
 		if s.allocation != nil {
@@ -215,5 +231,11 @@ func (v *Version) Prepare() Key {
 			put(r[:]...)
 		}
 	}
-	return Key{v.shape, string(key)}
+	for _, at := range v.items {
+		r := v.extents[at].Range
+		put(r.Local[0], r.Local[1], r.Local[2], lo.Ternary[int64](r.Uniform(), 1, 0))
+	}
+	family := len(key)
+	put(v.Sizes...)
+	return Key{v.shape, string(key[:family]), string(key[family:])}
 }
