@@ -67,6 +67,8 @@ type Node struct {
 	Commands []int
 	// Alone keeps the passes from changing the command.
 	Alone bool
+	// Queue numbers the queue that the launch should take, so that it may run beside others. Only edges give order.
+	Queue uint8
 
 	Kernel *Kernel
 	Range  Range

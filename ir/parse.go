@@ -231,7 +231,7 @@ func (p *parser) buffer() {
 func (p *parser) node() {
 	n := p.nodes.define(p, p.word())
 	*n = Node{Kind: Kind(p.oneOf(kindNames, p.word())), Size: p.number("size"), Element: p.number("element")}
-	n.Alone, n.Label = p.flag("alone"), p.text("label")
+	n.Alone, n.Queue, n.Label = p.flag("alone"), uint8(p.number("queue")), p.text("label")
 	if n.Kind.Controls() {
 		n.Control = &Control{ID: int(p.number("control")), Limit: p.number("limit"), Guarded: p.flag("guarded")}
 	}

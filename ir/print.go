@@ -56,6 +56,7 @@ func (g *Graph) String() string {
 		p.list("after", lo.Map(n.After, func(m *Node, _ int) string { return fmt.Sprint("n", nodes[m]) }))
 		p.list("commands", lo.Map(n.Commands, func(c, _ int) string { return strconv.Itoa(c) }))
 		p.flag("alone", n.Alone)
+		p.number("queue", int64(n.Queue))
 		p.text("label", n.Label)
 		p.printf("\n")
 	}

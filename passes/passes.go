@@ -27,6 +27,7 @@ import (
 	"github.com/fusec/fusec/passes/fuse"
 	"github.com/fusec/fusec/passes/internalize"
 	"github.com/fusec/fusec/passes/launch"
+	"github.com/fusec/fusec/passes/overlap"
 	"github.com/fusec/fusec/passes/recompute"
 	"github.com/fusec/fusec/passes/reorder"
 	"github.com/fusec/fusec/passes/serialize"
@@ -77,6 +78,8 @@ var table = []entry{
 	{name: "shrink", run: internalize.Shrink, needs: []string{"kept"}},
 	// Internalizing changes which memory a barrier must fence.
 	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}, tried: true, record: (*account.Recorder).Launches},
+	// It adds edges, which a pass that had them found again would lose.
+	{name: "overlap", run: overlap.Run, needs: []string{"kernel-barriers"}},
 	// A kernel that has lost its last barrier may be regrouped.
 	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}, forgets: true},
 	{name: "reorder", run: reorder.Run, needs: []string{"coarsen"}},

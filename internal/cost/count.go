@@ -29,7 +29,7 @@ func visitTrips(body []*ir.Value, a *access.Analysis, more int64, f func(v *ir.V
 				continue
 			}
 			trips := float64(unknownTrips)
-			if last, ok := a.Last(v); ok && last < 1<<24 { // a greater bound is only that of a type
+			if last, _ := a.Last(v); TripsKnown(v, a) {
 				trips = float64(max(last+more, 1))
 			}
 			visit(v.Body, times*trips)

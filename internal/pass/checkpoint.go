@@ -46,8 +46,8 @@ func Rollback(n *ir.Node) error {
 	if len(n.Commands) > len(n.Recorded.Commands) {
 		return fmt.Errorf("fusec has a fault: a pass gave %s the work of other commands, and did not commit it", n.Label)
 	}
-	after := n.After
+	after, queue := n.After, n.Queue
 	*n = *n.Recorded
-	n.After, n.Alone = after, true
+	n.After, n.Queue, n.Alone = after, queue, true
 	return nil
 }

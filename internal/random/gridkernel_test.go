@@ -49,7 +49,7 @@ type gridWriter struct {
 
 var (
 	coordinates = []string{"x", "y", "z"}
-	sizes       = []string{"w", "h", "d"}
+	extents     = []string{"w", "h", "d"}
 )
 
 func oneOf[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
@@ -63,7 +63,7 @@ func (g gridWriter) kernel(name string) gridKernel {
 func (g gridWriter) each(join string, f func(x, n string) string) string {
 	var parts []string
 	for axis := range g.dims {
-		parts = append(parts, f(coordinates[axis], sizes[axis]))
+		parts = append(parts, f(coordinates[axis], extents[axis]))
 	}
 	return strings.Join(parts, join)
 }
@@ -93,9 +93,9 @@ func (g gridWriter) neighbour(field string, radius int, edge string) string {
 		if g.IntN(8) == 0 {
 			moved = fmt.Sprintf("%s - (%s ? %d : 0)", coordinates[axis], g.positive("AT(b, x, y, z)"), radius)
 		}
-		at[axis], inside = moved, inside+fmt.Sprintf(" && %s >= 0 && %[1]s < %s", moved, sizes[axis])
+		at[axis], inside = moved, inside+fmt.Sprintf(" && %s >= 0 && %[1]s < %s", moved, extents[axis])
 		if edge != "" && edge != "zero" {
-			at[axis] = fmt.Sprintf("%s(%s, %s)", edge, moved, sizes[axis])
+			at[axis] = fmt.Sprintf("%s(%s, %s)", edge, moved, extents[axis])
 		}
 	}
 	word := fmt.Sprintf("AT(%s, %s)", field, strings.Join(at, ", "))
@@ -163,12 +163,12 @@ func (g gridWriter) halo() gridKernel {
 	at, id := []string{"x", "y", "z"}, 0
 	for axis, x := range coordinates {
 		if axis != k.axis {
-			k.body += fmt.Sprintf("int %s = get_global_id(%d); if (%[1]s >= %[3]s) return; ", x, id, sizes[axis])
+			k.body += fmt.Sprintf("int %s = get_global_id(%d); if (%[1]s >= %[3]s) return; ", x, id, extents[axis])
 			id++
 		}
 	}
 	word := func(field, where string) string {
-		at[k.axis] = strings.ReplaceAll(where, "n", sizes[k.axis])
+		at[k.axis] = strings.ReplaceAll(where, "n", extents[k.axis])
 		return fmt.Sprintf("AT(%s, %s)", field, strings.Join(at, ", "))
 	}
 	from := oneOf(g.Rand, [2]string{"1", "n - 2"}, [2]string{"2", "n - 3"}, [2]string{"n - 2", "1"})
@@ -196,7 +196,7 @@ func (g gridWriter) push() gridKernel {
 	k := gridKernel{shape: oneOf(g.Rand, boxed, flat)}
 	at := []string{"x", "y", "z"}
 	for axis := range g.dims {
-		at[axis] = fmt.Sprintf("PERIODIC(%s + %d, %s)", at[axis], g.IntN(3)-1, sizes[axis])
+		at[axis] = fmt.Sprintf("PERIODIC(%s + %d, %s)", at[axis], g.IntN(3)-1, extents[axis])
 	}
 	k.body = g.ids(k) + "AT(o, " + strings.Join(at, ", ") + ") = " + g.blend([]string{"AT(a, x, y, z)", "AT(b, x, y, z)"}) + ";"
 	return k

@@ -21,14 +21,15 @@ type use struct {
 
 // Queue drops the barrier and empty nodes and the recorded edges, and gives each node an edge from those
 // before it with which it may conflict. Two that conflict and were not ordered keep the order of the list,
-// unless that would make one wait for the outside. Host, wait and signal nodes keep all their order.
+// unless that would make one wait for the outside. Host, wait and signal nodes keep all their order, and so do kernels that
+// print or cannot be read, among themselves.
 func Queue(g *ir.Graph, ctx *pass.Context) error {
 	gates, kept := gating.Find(g), keptEdges(g)
+	keepUnseenOrder(g, kept)
 	g.Nodes = slices.DeleteFunc(g.Nodes, dropped)
 	var fence *ir.Node   // the last
 	var since []*ir.Node // and the nodes after it
 	live := map[*ir.Buffer]*history{}
-	unseen := &ir.Buffer{} // stands for printed output, and memory that is not the graph's
 	for _, n := range g.Nodes {
 		n.After = kept[n]
 		if fence != nil && n.Kind != ir.SignalNode && gates[fence].Within(gates[n]) {
@@ -39,7 +40,7 @@ func Queue(g *ir.Graph, ctx *pass.Context) error {
 			n.After, fence, since = lo.Uniq(append(n.After, since...)), n, nil
 			continue
 		}
-		for _, u := range append(ctx.Uses(n), hiddenUses(g, n, unseen)...) {
+		for _, u := range append(ctx.Uses(n), hiddenUses(g, n)...) {
 			if live[u.Buffer] == nil {
 				live[u.Buffer] = &history{}
 			}
@@ -83,7 +84,7 @@ func keptEdges(g *ir.Graph) map[*ir.Node][]*ir.Node {
 }
 
 // hiddenUses returns what a kernel may touch beyond its arguments.
-func hiddenUses(g *ir.Graph, n *ir.Node, unseen *ir.Buffer) (uses []pass.Use) {
+func hiddenUses(g *ir.Graph, n *ir.Node) (uses []pass.Use) {
 	k := n.Kernel
 	if k == nil || !n.Alone {
 		return nil
@@ -94,10 +95,25 @@ func hiddenUses(g *ir.Graph, n *ir.Node, unseen *ir.Buffer) (uses []pass.Use) {
 			uses = append(uses, pass.Use{Buffer: b, Bytes: affine.Everything, Writes: true})
 		}
 	}
-	if opaque || anywhere || traits.Prints(k) {
-		uses = append(uses, pass.Use{Buffer: unseen, Writes: true})
-	}
 	return uses
+}
+
+// keepUnseenOrder adds the edges that keep in order the kernels which may print, or use memory that is not the graph's.
+func keepUnseenOrder(g *ir.Graph, kept map[*ir.Node][]*ir.Node) {
+	unseen := func(n *ir.Node) bool {
+		k := n.Kernel
+		return k != nil && n.Alone && (k.Opaque != "" || traits.MayAccessUnknownMemory(k) || traits.Prints(k))
+	}
+	if !slices.ContainsFunc(g.Nodes, unseen) {
+		return
+	}
+	latest := map[*ir.Node][]*ir.Node{} // the nearest such kernels that a node is, or waits for
+	for _, n := range g.Nodes {
+		latest[n] = lo.Uniq(lo.FlatMap(n.After, func(m *ir.Node, _ int) []*ir.Node { return latest[m] }))
+		if unseen(n) {
+			kept[n], latest[n] = append(kept[n], latest[n]...), []*ir.Node{n}
+		}
+	}
 }
 
 // A history is the uses of a buffer that later ones must still be compared with.

@@ -137,7 +137,7 @@ func (a *Allocation) Release() {
 	d := a.Device
 	if a.memory.Address != 0 {
 		for q := range d.queues {
-			_ = q.queue.Finish() // the driver does not keep such memory for its commands; their waits report failures
+			q.finish() // the driver does not keep such memory for its commands
 		}
 		d.exposed = lo.Without(d.exposed, a)
 	}

@@ -40,7 +40,7 @@ type Binding struct {
 	Arguments
 	// backing has, for each buffer that needs memory, the allocation that has it.
 	backing []*Allocation
-	steps   [][]runtime.Step // by stage
+	batches []batch // by stage
 }
 
 // Bind gives memory to the buffers that a Plan uses, and makes the driver's steps. The device is locked.
@@ -88,10 +88,17 @@ func (b *Binding) place(pools *Pools) (err error) {
 }
 
 func (b *Binding) makeSteps() {
-	b.steps = make([][]runtime.Step, len(b.stages))
-	for i := range b.Plan.Steps {
+	add := func(steps []runtime.Step, i, _ int) []runtime.Step {
 		if s := &b.Plan.Steps[i]; s.Kind.Launches() {
-			b.steps[s.Stage] = append(b.steps[s.Stage], b.step(s, b.kernels[i]))
+			return append(steps, b.step(s, b.kernels[i]))
+		}
+		return steps
+	}
+	b.batches = make([]batch, len(b.stages))
+	for i, stage := range b.stages {
+		b.batches[i] = batch{
+			steps: lo.Reduce(lo.RangeFrom(stage.First, stage.End-stage.First), add, nil), pieces: b.pieces[i],
+			inPiece: lo.Map(b.pieces[i], func(p piece, _ int) []runtime.Step { return lo.Reduce(p.steps, add, nil) }),
 		}
 	}
 }

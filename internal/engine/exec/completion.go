@@ -21,7 +21,7 @@ type Completion struct {
 	// event is what is left to wait for on the device, or nil.
 	event *runtime.Event
 	err   error
-	// parts are the stages of a run that has several; or, with profiling, what a loop has enqueued.
+	// parts are the stages of a run that has several; or the pieces of a stage; or, with profiling, what a loop has enqueued.
 	parts    []*Completion
 	reported atomic.Bool // a wait has returned err
 }

@@ -19,8 +19,8 @@ import (
 // A Device is an open device, which owns all that is made on it.
 type Device struct {
 	Context *runtime.Context
-	// Service is the queue for transfers to and from the host.
-	Service *runtime.Queue
+	// Service is the queue for the host's accesses, but for reads, which have one of their own so that they can overlap writes.
+	Service, downloads *runtime.Queue
 	// Described is set if there is no driver behind the context.
 	Described bool
 	// idleLimit is a limit on work-groups that the driver gives and does not keep to, or 0.
@@ -59,8 +59,14 @@ func NewDevice(c *runtime.Context) (*Device, error) {
 		c.Close()
 		return nil, err
 	}
+	downloads, err := c.NewQueue(false)
+	if err != nil {
+		service.Release()
+		c.Close()
+		return nil, err
+	}
 	d := &Device{
-		Context: c, Service: service,
+		Context: c, Service: service, downloads: downloads,
 		owned: map[Resource]bool{}, held: map[Resource]int{}, queues: map[*Queue]bool{}, adopted: map[uintptr]*Allocation{},
 	}
 	d.idleLimit = sync.OnceValue(d.findIdleLimit)
@@ -155,11 +161,22 @@ func (d *Device) Drop(r Resource) {
 
 // hold keeps resources from being released until a submission has reached the driver. The device is locked.
 func (d *Device) hold(until *Completion, resources []Resource) {
+	release := d.retain(resources)
+	go func() {
+		<-until.issued
+		release()
+	}()
+}
+
+// retain keeps resources from being released, and the device from closing, until release is called. The device is locked, but
+// not then.
+func (d *Device) retain(resources []Resource) (release func()) {
 	for _, r := range resources {
 		d.held[r]++
 	}
-	d.running.Go(func() {
-		<-until.issued
+	d.running.Add(1)
+	return func() {
+		defer d.running.Done()
 		d.Lock()
 		defer d.Unlock()
 		for _, r := range resources {
@@ -172,7 +189,7 @@ func (d *Device) hold(until *Completion, resources []Resource) {
 				r.Release()
 			}
 		}
-	})
+	}
 }
 
 // Wait waits for all that has been submitted to the device's queues. It returns a failure that no other wait has.
@@ -226,6 +243,7 @@ func (d *Device) Close() error {
 		d.Drop(r)
 	}
 	d.Service.Release()
+	d.downloads.Release()
 	d.Context.Close()
 	return err
 }

@@ -56,36 +56,58 @@ func (a *Allocation) errSpent() error {
 	return fault.Invalid("%s is internal, so its contents are not defined after a run", a.Buffer.Name)
 }
 
+// pin keeps an allocation's memory until unpin is called. A transfer is done with the device unlocked, so that it holds back
+// no other work. The device is locked.
+func (a *Allocation) pin() (_ *runtime.Memory, unpin func()) {
+	return a.memory, a.Device.retain([]Resource{a})
+}
+
 // Write copies bytes to an offset, after all that has been submitted to the device; in a host task, at once.
 func (a *Allocation) Write(ctx context.Context, offset int64, from []byte) error {
-	return a.access(ctx, func(held *Allocation, _ bool) error {
+	var memory *runtime.Memory
+	var unpin func()
+	err := a.access(ctx, func(held *Allocation, _ bool) error {
 		held.spent = held.spent && int64(len(from)) < held.Buffer.Size
 		if held.memory == nil {
 			return held.stage(offset, from)
 		}
-		return a.Device.Service.Write(runtime.Place{Memory: held.memory, Offset: offset}, from)
+		memory, unpin = held.pin()
+		return nil
 	})
+	if memory == nil {
+		return err
+	}
+	defer unpin()
+	return a.Device.Service.Write(runtime.Place{Memory: memory, Offset: offset}, from)
 }
 
 // Read copies bytes from an offset. It waits as Write does.
 func (a *Allocation) Read(ctx context.Context, offset int64, to []byte) error {
-	return a.access(ctx, func(held *Allocation, spent bool) error {
+	var memory *runtime.Memory
+	var unpin func()
+	err := a.access(ctx, func(held *Allocation, spent bool) error {
 		switch {
 		case spent:
 			return a.errSpent()
 		case held.memory != nil:
-			return a.Device.Service.Read(to, runtime.Place{Memory: held.memory, Offset: offset})
+			memory, unpin = held.pin()
+		default:
+			held.staged.read(to, offset)
 		}
-		held.staged.read(to, offset)
 		return nil
 	})
+	if memory == nil {
+		return err
+	}
+	defer unpin()
+	return a.Device.downloads.Read(to, runtime.Place{Memory: memory, Offset: offset})
 }
 
 // Map calls f with some bytes, which it may read and write but not keep. It waits as Write does.
 func (a *Allocation) Map(ctx context.Context, offset, size int64, f func([]byte)) (err error) {
 	var data []byte
-	unmap, done := func() error { return nil }, &Completion{issued: make(chan struct{})}
-	defer close(done.issued)
+	unmap, unpin := func() error { return nil }, func() {}
+	defer func() { unpin() }()
 	err = a.access(ctx, func(held *Allocation, spent bool) (err error) {
 		if spent {
 			return a.errSpent()
@@ -93,7 +115,7 @@ func (a *Allocation) Map(ctx context.Context, offset, size int64, f func([]byte)
 		if err := held.Materialize(); err != nil || size == 0 {
 			return err
 		}
-		a.Device.hold(done, []Resource{held})
+		_, unpin = held.pin()
 		data, unmap, err = a.Device.Service.Map(runtime.Place{Memory: held.memory, Offset: offset}, size)
 		return err
 	})

@@ -24,6 +24,7 @@ type Loaded struct {
 	Plan     *plan.Plan
 	device   *Device
 	stages   []plan.Stage
+	pieces   [][]piece   // by stage
 	ends     map[int]int // see [plan.Plan.Ends]
 	programs []*runtime.Program
 	kernels  []*runtime.Kernel          // by step
@@ -39,6 +40,7 @@ func (d *Device) Load(ctx context.Context, p *plan.Plan) (*Loaded, error) {
 		Plan: p, device: d, stages: p.Stages(), shared: map[string]*runtime.Kernel{},
 		programs: make([]*runtime.Program, len(p.Programs)), kernels: make([]*runtime.Kernel, len(p.Steps)),
 	}
+	l.pieces = lo.Map(l.stages, func(stage plan.Stage, _ int) []piece { return cut(p, stage) })
 	l.ends, _ = p.Ends() // it is verified
 	if !d.Described {
 		err := l.buildAll(ctx)

@@ -22,6 +22,8 @@ type Queue struct {
 	last *runtime.Event
 	// sinceBarrier holds those of open that the next barrier must follow, on a queue that is out of order.
 	sinceBarrier backlog
+	// sides are the other queues of the driver, on which launches overlap, by their numbers.
+	sides map[int]*runtime.Queue
 	// kept is the plan of the latest eager command. Keeping it keeps its programs built.
 	kept *Loaded
 }
@@ -53,7 +55,10 @@ func (q *Queue) Release() {
 	if q.kept != nil {
 		q.device.Drop(q.kept)
 	}
-	_ = q.queue.Finish() // for a submission that came while the queue was closing; its own wait reports a failure
+	q.finish() // for a submission that came while the queue was closing
+	for _, side := range q.sides {
+		side.Release()
+	}
 	q.queue.Release()
 	delete(q.device.queues, q)
 }

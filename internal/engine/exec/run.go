@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/runtime"
@@ -105,7 +107,7 @@ func (q *Queue) run(ctx context.Context, b *Binding, g gate) (Event, error) {
 func (q *Queue) start(ctx context.Context, b *Binding, g gate) *Completion {
 	elsewhere := func(c *Completion) bool { return c != nil && (c.issued != nil || c.event != q.last) }
 	if len(b.stages) == 1 && b.outside(0) == nil && !elsewhere(q.barrier) && !slices.ContainsFunc(g.follows, elsewhere) {
-		return q.issue(b.steps[0], gate{needs: g.needs}, nil) // the usual run, which the driver's queue orders by itself
+		return q.issue(b.batches[0], gate{needs: g.needs}, nil) // the usual run, which the driver's queue orders by itself
 	}
 	g.follows = append(slices.Clone(g.follows), q.barrier)
 	if len(b.stages) == 1 {
@@ -119,13 +121,13 @@ func (q *Queue) start(ctx context.Context, b *Binding, g gate) *Completion {
 		}
 		parts[i] = q.startStage(ctx, b, i, own)
 	}
-	return q.issue(nil, gate{needs: parts}, parts)
+	return q.issue(batch{}, gate{needs: parts}, parts)
 }
 
 func (q *Queue) startStage(ctx context.Context, b *Binding, i int, g gate) *Completion {
 	switch s := b.outside(i); {
 	case s == nil:
-		return q.issue(b.steps[i], g, nil)
+		return q.issue(b.batches[i], g, nil)
 	case b.stages[i].End-b.stages[i].First > 1:
 		return q.steer(ctx, b, i, g)
 	case s.Kind == plan.Host:
@@ -134,16 +136,16 @@ func (q *Queue) startStage(ctx context.Context, b *Binding, i int, g gate) *Comp
 		for _, e := range b.Outside.Events(s.Commands[0]) {
 			g.needs = append(g.needs, e.on(q.device))
 		}
-		return q.issue(nil, g, nil)
+		return q.issue(batch{}, g, nil)
 	default:
-		c := q.issue(nil, g, nil)
+		c := q.issue(batch{}, g, nil)
 		b.Outside.Signal(s.Commands[0], Event{device: q.device, end: c})
 		return c
 	}
 }
 
 // issue gives steps to the driver once a gate allows: now, with the device locked, or later, on another goroutine.
-func (q *Queue) issue(steps []runtime.Step, g gate, parts []*Completion) *Completion {
+func (q *Queue) issue(steps batch, g gate, parts []*Completion) *Completion {
 	c, before := &Completion{parts: parts}, g.all()
 	if !slices.ContainsFunc(before, func(b *Completion) bool { return !b.isIssued() }) && g.failure() == nil {
 		q.enqueue(c, steps, before)
@@ -163,7 +165,7 @@ func (q *Queue) issue(steps []runtime.Step, g gate, parts []*Completion) *Comple
 
 // enqueue completes c by giving steps to the driver. If c has failed, it gives none, but still makes an
 // event that comes after all before it.
-func (q *Queue) enqueue(c *Completion, steps []runtime.Step, before []*Completion) {
+func (q *Queue) enqueue(c *Completion, work batch, before []*Completion) {
 	var events []*runtime.Event
 	for _, b := range before {
 		if b.event != nil {
@@ -171,12 +173,20 @@ func (q *Queue) enqueue(c *Completion, steps []runtime.Step, before []*Completio
 		}
 	}
 	if c.err != nil {
-		steps = nil
+		work = batch{}
 	}
-	event, err := q.queue.Run(steps, events...)
+	var event *runtime.Event
+	var err error
+	if work.pieces == nil {
+		event, err = q.queue.Run(work.steps, events...)
+	} else {
+		var each []*runtime.Event
+		event, each, err = q.spread(work, events)
+		c.parts = lo.Map(each, func(e *runtime.Event, _ int) *Completion { return &Completion{event: e} })
+	}
 	c.err = cmp.Or(c.err, err)
 	if err != nil {
-		_ = q.queue.Finish() // no event stands for the steps that were enqueued
+		q.finish() // no event stands for the steps that were enqueued
 		return
 	}
 	c.event, q.last = event, event

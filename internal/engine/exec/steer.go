@@ -44,7 +44,7 @@ type steersman struct {
 func (q *Queue) steer(ctx context.Context, b *Binding, stage int, g gate) *Completion {
 	before, span := g.all(), b.stages[stage]
 	c := &Completion{issued: make(chan struct{}), blockers: before}
-	s := &steersman{Binding: b, queue: q, own: c, launches: b.steps[stage], before: []int{0}, first: span.First, awaited: map[int][]*Completion{}}
+	s := &steersman{Binding: b, queue: q, own: c, launches: b.batches[stage].steps, before: []int{0}, first: span.First, awaited: map[int][]*Completion{}}
 	for i := span.First; i < span.End; i++ {
 		step, count := &b.Plan.Steps[i], s.before[i-span.First]
 		if step.Kind.Launches() {
@@ -68,7 +68,7 @@ func (q *Queue) steer(ctx context.Context, b *Binding, stage int, g gate) *Compl
 		q.device.Lock()
 		defer q.device.Unlock()
 		c.err = err
-		q.enqueue(c, nil, nil)
+		q.enqueue(c, batch{}, nil)
 		if s.mailbox != nil {
 			q.device.mailboxes = append(q.device.mailboxes, s.mailbox)
 		}
@@ -81,7 +81,7 @@ func (s *steersman) enqueue(launches []runtime.Step, before []*Completion) error
 	s.device.Lock()
 	defer s.device.Unlock()
 	s.latest = &Completion{}
-	s.queue.enqueue(s.latest, launches, before)
+	s.queue.enqueue(s.latest, batch{steps: launches}, before)
 	if s.queue.Profiling {
 		s.own.parts = append(s.own.parts, s.latest)
 	}
@@ -206,10 +206,10 @@ func (s *steersman) loopAhead(ctx context.Context, step *plan.Step, trip []runti
 			}
 			return reason
 		}
-		batch := min(cost.TripsPerLook(len(trip), known, time.Since(start)), step.Limit-trips)
-		failure := s.enqueue(slices.Repeat(trip, int(batch)), nil)
+		more := min(cost.TripsPerLook(len(trip), known, time.Since(start)), step.Limit-trips)
+		failure := s.enqueue(slices.Repeat(trip, int(more)), nil)
 		earlier := wait
-		wait, trips, known = s.look(step), trips+batch, trips
+		wait, trips, known = s.look(step), trips+more, trips
 		if holds, err := earlier(); failure != nil || err != nil || !holds {
 			_, late := wait() // the mailbox goes to another loop
 			return cmp.Or(failure, err, late)

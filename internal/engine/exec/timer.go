@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/runtime"
@@ -94,7 +95,7 @@ func (t *Timer) prepare(l *Loaded) (_ []runtime.Step, err error) {
 	}
 	t.pools.Trim()
 	b.makeSteps()
-	return slices.Concat(b.steps...), t.queue.Finish()
+	return lo.FlatMap(b.batches, func(stage batch, _ int) []runtime.Step { return stage.steps }), t.queue.Finish()
 }
 
 func (t *Timer) copyOf(number int, a *Allocation) (_ *Allocation, err error) {

@@ -83,6 +83,8 @@ func (l *lowering) addSteps(g *ir.Graph) (err error) {
 		}
 		if l.within[n] != nil {
 			s.After = lo.Union(s.After, []int{len(l.plan.Steps) - 1})
+		} else if n.Works() {
+			s.Queue = int(n.Queue)
 		}
 		if n.Control != nil {
 			err = l.addControl(s, n, guards[n])
@@ -270,6 +272,9 @@ func (p *Plan) Listing() string {
 		}
 		if !s.Kind.Launches() {
 			continue
+		}
+		if s.Queue > 0 {
+			label += fmt.Sprint(", on queue ", s.Queue)
 		}
 		fmt.Fprintf(&b, "// %s: ", label)
 		switch {

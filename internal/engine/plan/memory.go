@@ -1,9 +1,13 @@
 package plan
 
-import "github.com/samber/lo"
+import (
+	"slices"
+
+	"github.com/samber/lo"
+)
 
 // Transient buffers take turns in pools. A buffer may follow another if all the steps that use the first can be made to
-// end before any that uses the second starts, at no cost: they are earlier in the same stage, or in a stage that
+// end before any that uses the second starts, at no cost: they are earlier in the same stage and queue, or in a stage that
 // the later one waits for anyway. The Plan then gets edges that say so.
 //
 //	steps  0: a = f(x)   1: y = g(a)   2: b = f(z)   3: w = g(b)        a and b share a pool, and 2 gets an edge from 1
@@ -59,6 +63,9 @@ func (p *Plan) uses(wanted func(Buffer) bool) (steps map[int][]int, order []int)
 func (p *Plan) mayPrecede(stages []Stage, first, second []int) bool {
 	if first[len(first)-1] >= second[0] {
 		return false
+	}
+	if len(lo.UniqBy(slices.Concat(first, second), func(i int) int { return p.Steps[i].Queue })) > 1 { // nor a queue
+		return lo.EveryBy(p.sources(second), func(to int) bool { return reaches(p.sinks(first), to, func(s int) []int { return p.Steps[s].After }) })
 	}
 	stagesOf := func(steps []int) []int { return lo.Uniq(lo.Map(steps, func(i, _ int) int { return p.Steps[i].Stage })) }
 	return len(stages) == 1 || lo.EveryBy(stagesOf(second), func(to int) bool {

@@ -161,6 +161,8 @@ type Step struct {
 	After []int `json:"after,omitempty"`
 	// Stage is that of the step before, or the next; see [Stage].
 	Stage int `json:"stage"`
+	// Queue numbers the queue that the step should take, so that it may run beside others of its stage.
+	Queue int `json:"queue,omitempty"`
 
 	Program int    `json:"program"`
 	Kernel  string `json:"kernel,omitempty"`

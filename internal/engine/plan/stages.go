@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/samber/lo"
@@ -13,8 +15,11 @@ import (
 // Host tasks and waits are gates: they may take any time. Steps that wait for the same set of gates form a stage, which
 // goes to the driver at once, and only when all before it has. So a driver's queue never waits for the host:
 //
-//	a ─► task ─► c        stage 0: a, b      stage 1: task, after 0      stage 2: c, d, after 0 and 1
+//	a ─► task ─► c        stage 0: a      stage 1: b      stage 2: task, after 0      stage 3: c, d, after 1 and 2
 //	b ─────────► d ◄─ c
+//
+// What a task waits for is a stage apart from the rest, and goes first, so that a download can run beside later kernels;
+// unless those have several queues, since only the launches of one stage overlap.
 
 // A Stage is a run of steps: the device's work that waits for the same gates, or one step that meets the outside, or else
 // a loop or a branch with all that it holds.
@@ -48,17 +53,22 @@ func (p *Plan) Stages() []Stage {
 // it waits for. All that a loop or a branch holds follows it at once, is in its stage, and is in the order that stages would give.
 func arrange(g *ir.Graph, within nesting.Tree) ([]*ir.Node, map[*ir.Node]int) {
 	type key struct {
-		gates gating.Set
-		node  *ir.Node
+		gates   gating.Set
+		watcher int
+		node    *ir.Node
 	}
-	gates := gating.Find(g)
-	keyOf := func(n *ir.Node, _ int) key { return key{gates[n], lo.Ternary(n.Kind.External(), n, nil)} }
+	gates, watchers := gating.Find(g), firstWatchers(g)
+	overlapped := lo.Keyify(lo.FilterMap(g.Nodes, func(n *ir.Node, _ int) (gating.Set, bool) { return gates[n], n.Queue > 0 }))
+	maps.DeleteFunc(watchers, func(n *ir.Node, _ int) bool { return lo.HasKey(overlapped, gates[n]) })
+	keyOf := func(n *ir.Node, _ int) key {
+		return key{gates[n], lo.ValueOr(watchers, n, len(g.Nodes)), lo.Ternary(n.Kind.External(), n, nil)}
+	}
 	rank := func(k key) int { return 2*k.gates.Count() + lo.Ternary(k.node != nil, 1, 0) }
 	keys := lo.Uniq(lo.Map(g.Nodes, keyOf))
 	if len(keys) < 2 {
 		return g.Nodes, nil
 	}
-	slices.SortStableFunc(keys, func(a, b key) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(keys, func(a, b key) int { return cmp.Or(rank(a)-rank(b), a.watcher-b.watcher) })
 	numbers := map[key]int{}
 	for i, k := range keys {
 		numbers[k] = i
@@ -73,4 +83,20 @@ func arrange(g *ir.Graph, within nesting.Tree) ([]*ir.Node, map[*ir.Node]int) {
 		stages[n] = stages[nodes[i]] + lo.Ternary(paths[n][0] == paths[nodes[i]][0], 0, 1)
 	}
 	return nodes, stages
+}
+
+// firstWatchers returns the place of the first host task or signal that waits for each node, directly or not.
+func firstWatchers(g *ir.Graph) map[*ir.Node]int {
+	first := map[*ir.Node]int{}
+	for i, n := range slices.Backward(g.Nodes) {
+		if n.Kind == ir.HostNode || n.Kind == ir.SignalNode {
+			first[n] = i
+		}
+		for _, m := range n.After {
+			if watcher, watched := first[n]; watched {
+				first[m] = min(lo.ValueOr(first, m, watcher), watcher)
+			}
+		}
+	}
+	return first
 }
