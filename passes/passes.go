@@ -75,6 +75,7 @@ var table = []entry{
 	{name: "small-rest", run: small.SoloRest, needs: []string{"recompute"}, tried: true},
 	{name: "redo", run: small.Redo, needs: []string{"small-rest"}, tried: true},
 	{name: "kept", run: internalize.Finish, needs: []string{"redo"}, tried: true},
+	{name: "ride", run: trips.Ride, needs: []string{"kept"}, tried: true},
 	{name: "shrink", run: internalize.Shrink, needs: []string{"kept"}},
 	// Internalizing changes which memory a barrier must fence.
 	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}, tried: true, record: (*account.Recorder).Launches},

@@ -30,3 +30,9 @@ func TripsPerLook(launches int, trips int64, took time.Duration) int64 {
 
 // RotationPays compares the times of a trip. A rotated loop does some of a trip in vain, so it must gain a good part of a launch.
 func RotationPays(rotated, other float64) bool { return rotated < other-max(Launch/2, 0.02*other) }
+
+// CopyRides reports whether the work-items of a launch may also copy some words, without becoming long.
+func CopyRides(words, items int64) bool { return words <= 4*items }
+
+// RiddenCopy returns the nanoseconds that copying some bytes adds to another launch.
+func RiddenCopy(bytes int64, target ir.Target) float64 { return Copy(bytes, target) - 1.5*Launch }

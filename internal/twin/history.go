@@ -8,6 +8,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/nesting"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -81,6 +82,7 @@ type history struct {
 	*pass.Context
 	nodes     []*ir.Node
 	eras      []pass.Era
+	within    nesting.Tree
 	shared    map[*ir.Buffer]bool // between eras
 	users     map[*ir.Buffer][]int
 	stretches map[span][]stretch
@@ -88,7 +90,8 @@ type history struct {
 }
 
 func newHistory(g *ir.Graph, ctx *pass.Context) *history {
-	h := &history{ctx, g.Nodes, pass.Eras(g), pass.InSeveralEras(g), map[*ir.Buffer][]int{}, map[span][]stretch{}, map[guess]float64{}}
+	within, _ := nesting.Find(g) // it serves only a guess
+	h := &history{ctx, g.Nodes, pass.Eras(g), within, pass.InSeveralEras(g), map[*ir.Buffer][]int{}, map[span][]stretch{}, map[guess]float64{}}
 	for at, n := range g.Nodes {
 		for _, a := range lo.UniqBy(n.Args, func(a ir.Arg) *ir.Buffer { return a.Buffer }) {
 			h.users[a.Buffer] = append(h.users[a.Buffer], at)
@@ -165,7 +168,9 @@ func (h *history) copies(p span, places []int, fills bool) float64 {
 }
 
 func (s stretch) copies(writer *usage, fills bool) float64 {
-	if fills && s[0].starts() {
+	// Of an even number of launches that need no old contents, either all flip, or one is left to change sides for nothing.
+	starters := lo.CountBy(s, func(u use) bool { return u.starts() })
+	if fills && (s[0].starts() || writer.starts() && starters%2 == 0) {
 		return 0
 	}
 	flips, copies, stale := 0.0, 0.0, true

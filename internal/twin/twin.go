@@ -93,12 +93,33 @@ func (s *Set) Plan(n *ir.Node, olds map[*ir.Memory]*ir.Memory, places []int) (*P
 		}
 		plan.spans, plan.Bytes = append(plan.spans, p), plan.Bytes+p.size()
 		copies := s.first.copies(p, places, u.fills)
-		plan.copies, plan.Time = plan.copies+copies, plan.Time+copies*cost.Copy(p.size(), s.Target)
+		if copies > 0 && s.hasCarrier(p, places) {
+			plan.Time += copies * cost.RiddenCopy(p.size(), s.Target)
+		} else {
+			plan.copies, plan.Time = plan.copies+copies, plan.Time+copies*cost.Copy(p.size(), s.Target)
+		}
 	}
 	if bytes := s.scratchWith(plan.spans); len(plan.spans) > 0 && bytes > s.ScratchLimit {
 		return nil, remark.ScratchLimit.With(bytes, s.ScratchLimit)
 	}
 	return plan, nil
+}
+
+// hasCarrier guesses whether a copy of a span can ride in an earlier launch than that of the nodes at some places, as it may in
+// the body of a loop or a branch.
+func (s *Set) hasCarrier(p span, places []int) bool {
+	last, h := slices.Max(places), s.first
+	for at := last - 1; at >= 0 && h.within[h.nodes[last]] != nil && s.Sizes == nil && h.eras[at] == h.eras[last]; at-- {
+		n := h.nodes[at]
+		switch {
+		case slices.Contains(places, at) || !n.Launches():
+		case !pass.Specialized(n) || len(usageOf(n, p, s.Context).stores) > 0:
+			return false
+		case n.Range.Items() > cost.UsualGroup && cost.CopyRides(p.size()/8, n.Range.Items()): // a smaller one may yet become a prologue
+			return true
+		}
+	}
+	return false
 }
 
 // clashes returns the spans in which a launch may store what it loads as old.

@@ -112,11 +112,13 @@ func (l loop) carried(head int) []ir.Arg {
 
 // time returns the estimate for a trip that starts after a head.
 func (l loop) time(head int) float64 {
-	outlast := slices.Concat(l.end.Args, l.carried(head))
-	trial := alone(l.graph, slices.Concat([]*ir.Node{{Kind: ir.HostNode, Args: outlast}}, l.body[head:], l.body[:head], []*ir.Node{{Kind: ir.HostNode, Args: outlast}}))
+	trial := alone(l.graph, slices.Concat([]*ir.Node{l.while}, l.body[head:], l.body[:head], []*ir.Node{l.end}))
+	for _, marker := range []*ir.Node{trial.Nodes[0], lo.LastOrEmpty(trial.Nodes)} {
+		marker.Args = slices.Concat(marker.Args, l.carried(head))
+	}
 	for i, n := range trial.Nodes {
 		n.Commands = []int{i}
-		n.After = lo.Filter(trial.Nodes[:i], func(m *ir.Node, _ int) bool { return !m.Works() || !n.Works() || l.conflict(m, n) })
+		n.After = lo.Filter(trial.Nodes[:i], func(m *ir.Node, _ int) bool { return !m.Works() || !n.Works() || conflict(m, n, l.Context) })
 	}
 	launches := l.Try(trial)
 	if launches == nil {
@@ -125,9 +127,9 @@ func (l loop) time(head int) float64 {
 	return lo.SumBy(launches, func(launch pass.Launch) float64 { return max(launch.Time, cost.Launch) })
 }
 
-func (l loop) conflict(first, second *ir.Node) bool {
-	return slices.ContainsFunc(l.Uses(first), func(u pass.Use) bool {
-		return slices.ContainsFunc(l.Uses(second), func(v pass.Use) bool { return u.Buffer == v.Buffer && (u.Writes || v.Writes) })
+func conflict(first, second *ir.Node, ctx *pass.Context) bool {
+	return slices.ContainsFunc(ctx.Uses(first), func(u pass.Use) bool {
+		return slices.ContainsFunc(ctx.Uses(second), func(v pass.Use) bool { return u.Buffer == v.Buffer && (u.Writes || v.Writes) })
 	})
 }
 
