@@ -122,7 +122,7 @@ func TestTiledForAGPU(t *testing.T) {
 	if !*slow {
 		t.Skip("it runs under Oclgrind, and make test-slow runs it on the device")
 	}
-	for _, path := range cases(t, "recompute", "fold") {
+	for _, path := range cases(t, "recompute", "fold", "control") {
 		t.Run(filepath.Base(path), func(t *testing.T) { runAsOnAGPU(t, path) })
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/fusec/fusec/internal/engine/record"
 	"github.com/fusec/fusec/passes"
@@ -28,10 +29,32 @@ func (x *Executable) work() {
 		return
 	}
 	x.working = make(chan struct{})
+	polite, hurry := context.WithTimeout(context.Background(), longestPause)
+	x.hurry = hurry
 	x.stop = x.device.Go(func(ctx context.Context) {
+		defer context.AfterFunc(ctx, hurry)()
+		x.yield(polite)
+		hurry()
 		for x.replaceStandIn(ctx) {
 		}
 	})
+}
+
+// On a CPU, planning takes cores from the runs. So the worker gives the caller a moment to submit one, and lets that end first.
+const submitPause, longestPause = 5 * time.Millisecond, 2 * time.Second
+
+func (x *Executable) yield(ctx context.Context) {
+	if !x.device.Info().CPU {
+		return
+	}
+	select {
+	case <-time.After(submitPause):
+	case <-ctx.Done():
+	}
+	x.device.Lock()
+	last := x.lastRun
+	x.device.Unlock()
+	_ = last.Finish(ctx) // a failure is for its own wait to report
 }
 
 // replaceStandIn does that for the current version, and reports whether it had one. If not, the worker has ended.
@@ -96,6 +119,7 @@ func (x *Executable) Ready(ctx context.Context) error {
 		err := x.locked(func() error {
 			if x.plans[x.key].awaits != nil {
 				working = x.working
+				x.hurry()
 			}
 			return x.plans[x.key].failure
 		})

@@ -46,9 +46,9 @@ type Executable struct {
 	seen    history
 	pools   exec.Pools
 	lastRun *exec.Completion
-	// While there is a worker, stop cancels it, and working is closed when it ends.
-	working chan struct{}
-	stop    func()
+	// While there is a worker, stop cancels it, hurry has it start at once, and working is closed when it ends.
+	working     chan struct{}
+	stop, hurry func()
 }
 
 // keptPlans is how many plans an executable keeps, so that going back to an earlier value is quick.

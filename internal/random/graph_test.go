@@ -47,6 +47,7 @@ type graph struct {
 	first   expr.Names
 	sizes   []size
 	used    []string
+	ranged  bool // an update has got a plan for a range
 	resizes [][]fusec.Change
 }
 

@@ -174,7 +174,7 @@ func (g *graph) check(total *tally) {
 	if g.sizes != nil {
 		report = fused.Report()
 		total.resized++
-		total.ranged += lo.CountBy(report.Remarks, func(r ir.Remark) bool { return r.Code == "size-range" })
+		total.ranged += lo.Ternary(g.ranged, 1, 0)
 	}
 	for name := range want {
 		if !bytes.Equal(got[name], want[name]) {
@@ -221,6 +221,7 @@ func (g *graph) results(x *fusec.Executable) map[string][]byte {
 				}
 			}
 			g.must(x.Update(g.t.Context(), changes...))
+			g.ranged = g.ranged || slices.ContainsFunc(x.Report().Remarks, func(r ir.Remark) bool { return r.Code == "size-range" })
 		}
 		_, err := g.queue.Submit(x)
 		g.must(err)

@@ -11,6 +11,10 @@ var (
 		Code: "kept-shared", Class: Kept, Says: keeps + "$first loads or stores it for another launch, or another run",
 		Means: "the same, for a [streamed](fusion.md#streaming) launch",
 	})
+	KeptCarried = define(Cause{
+		Code: "kept-carried", Class: Kept, Says: keeps + "its contents may be needed across the start or the end of $first",
+		Means: "it is the condition of a [loop or a branch](control.md), or a body may read what came before it, or leaves what is read later",
+	})
 	KeptUnfused = define(Cause{
 		Code: "kept-unfused", Class: Kept, Says: keeps + "$first uses it, and runs unfused",
 		Means: "it is used by a command that is not fused, or by a host task",

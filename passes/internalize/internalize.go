@@ -128,6 +128,9 @@ func relocate(b *ir.Buffer, nodes []*ir.Node, ctx *pass.Context) (*remark.Reason
 		if lo.HasKey(ctx.Streamed, n) {
 			return remark.KeptStreamed.With(b), n
 		}
+		if n.Control != nil {
+			return remark.KeptCarried.With(b), n
+		}
 		if !pass.Specialized(n) {
 			return remark.KeptUnfused.With(b), n
 		}

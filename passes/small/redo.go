@@ -52,7 +52,7 @@ func Redo(g *ir.Graph, ctx *pass.Context) error {
 			continue
 		}
 		waiting = slices.DeleteFunc(waiting, func(place int) bool { return eras[place] != eras[at] })
-		if pass.Specialized(n) && isStage(n, ctx) {
+		if pass.Specialized(n) && len(n.Commands) > 0 && isStage(n, ctx) { // a copy to a twin, redone, would need a twin
 			waiting = append(waiting[max(len(waiting)+1-maxWaiting, 0):], at)
 			continue
 		}
