@@ -13,6 +13,7 @@ import (
 	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/coarsen"
+	"github.com/fusec/fusec/passes/launch"
 	"github.com/fusec/fusec/passes/ranges"
 )
 
@@ -89,17 +90,17 @@ func planClass(ctx context.Context, g *ir.Graph, opts Options, spans []sizes.Spa
 	if err != nil {
 		return nil, Report{}, err
 	}
+	after := map[string][]entry{
+		"specialize":  {{name: "lay-out", run: plan.LayOut, unfused: true}},
+		"share-local": {{name: "runs", run: coarsen.Runs}},
+		"revert":      {{name: "groups", run: launch.Groups}, {name: "bind-sizes", run: plan.Bind, unfused: true}},
+	}
 	var list []entry
 	for _, p := range table {
 		if !slices.Contains(notForRanges, p.name) {
 			list = append(list, p)
 		}
-		switch p.name {
-		case "specialize":
-			list = append(list, entry{name: "lay-out", run: plan.LayOut, unfused: true})
-		case "revert":
-			list = append(list, entry{name: "runs", run: coarsen.Runs}, entry{name: "bind-sizes", run: plan.Bind, unfused: true})
-		}
+		list = append(list, after[p.name]...)
 	}
 	report, err := runTable(ctx, plan.Graph, opts, &pass.Context{}, list, plan.Class)
 	if fault, ok := errors.AsType[*ir.GraphError](err); ok { // it may be a fault at other sizes only

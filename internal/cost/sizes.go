@@ -40,7 +40,7 @@ const WidestClass = 1 << 28
 
 // AlignedRow is the multiple of elements at which rows can be moved in wide accesses, and RoundRow the one that they must
 // have kept to, for that to be no chance.
-const AlignedRow, RoundRow = 4, 8
+const AlignedRow, RoundRow = 4, 16
 
 // MostlyIdle reports whether a launch that has some work-items at any size has too many for commands that now have others.
 func MostlyIdle(always, recorded int64) bool { return always > 8*recorded+1<<16 }

@@ -54,7 +54,7 @@ func fold(k *ir.Kernel, r ir.Range) *ir.Kernel {
 		size := ssa.Size(k.Body)
 		f := &folder{
 			Rewriter: ssa.NewRewriter(ssa.New()), analysis: access.Analyze(k, r),
-			numbers: map[number]*ir.Value{}, conditions: map[*affine.Cond]*ir.Value{}, room: growthLimit - size,
+			numbers: map[number]*ir.Value{}, conditions: map[*affine.Cond]*ir.Value{}, room: growthLimit - size, symbolic: k.Any(ssa.IsSymbol),
 		}
 		f.Visit = f.visit
 		f.Body(k.Body)
@@ -75,6 +75,8 @@ type folder struct {
 	conditions map[*affine.Cond]*ir.Value
 	room       int // operations that unrolling may still add
 	unrolled   bool
+	// symbolic is set if the kernel has a symbol. Its loops then stay, and with them indices that are not written afresh.
+	symbolic bool
 }
 
 type number struct {
@@ -98,6 +100,11 @@ func (f *folder) visit(v *ir.Value) *ir.Value {
 	form := f.analysis.Form(v)
 	if form.IsConst() {
 		return f.Const(v.Type, form.Const)
+	}
+	if f.symbolic && v.Op.IsDivision() && form.Depth() == 0 { // as id % 256 is, in groups of 256
+		if plain := Materialize(f.Builder, form); plain != nil {
+			return f.Resize(v.Type, plain, true)
+		}
 	}
 	key := number{v.Type, form.Key()}
 	if !f.Visible(f.numbers[key]) {

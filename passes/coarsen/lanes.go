@@ -77,13 +77,13 @@ func lanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
 	if r.Global[0]/count*r.Global[1]*r.Global[2] < max(ctx.Target.ComputeUnits*cost.ItemsPerUnit, 1) || int64(cost.Code(k.Body))*count > cost.LaneCode {
 		return option{}, false
 	}
-	end := findEnd(k, ctx.Analyze(k, r))
-	wide, whole, ok := widened(end.before(), r, count, ctx)
+	in := findInside(k, ctx.Analyze(k, r))
+	wide, whole, ok := widened(in.code(), r, count, ctx)
 	if !ok {
 		return option{}, false
 	}
 	return option{cost.Time(work(wide, whole, ctx), ctx.Target), func() (*ir.Kernel, ir.Range) {
-		wide := end.around(wide, count)
+		wide := in.around(wide, count)
 		left, full := r.Global[0]%count, whole.Global[0]
 		if left == 0 {
 			return wide, whole

@@ -25,6 +25,9 @@ func peeled(k *ir.Kernel, r ir.Range, ctx *pass.Context) *ir.Kernel {
 	}
 	return pass.Once(ctx, question{k, r}, func() *ir.Kernel {
 		padded := simplify.Kernel(looppad.PadAll(k, ctx.Analyze(k, r), worthPeeling), r)
+		if split := looppad.PeelEnds(padded, ctx.Analyze(padded, r), func(v *ir.Value) bool { return worthPeeling(v) && counted(v) }); split != padded {
+			return simplify.Kernel(split, r)
+		}
 		top := map[*ir.Value]bool{}
 		for _, v := range padded.Body {
 			top[v] = v.Op == ir.OpLoop && worthPeeling(v) && counted(v)

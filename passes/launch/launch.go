@@ -52,6 +52,18 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	return nil
 }
 
+// Groups chooses the work-groups of the kernels that have symbols, which Run could not analyse once those are parameters.
+func Groups(g *ir.Graph, ctx *pass.Context) error {
+	pass.Rewrite(g, func(n *ir.Node) bool {
+		if n.Range.GroupSize() == 0 && n.Kernel.Any(ssa.IsSymbol) {
+			// A CPU's groups would be as long as the longest line, and mostly idle on a short one.
+			group(n, !ctx.Target.GPU && !traits.Transposes(ctx.Analyze(n.Kernel, n.Range)), ctx)
+		}
+		return false
+	})
+	return nil
+}
+
 // paramBytes returns a bound on the room that a kernel's parameters take, once they are passed by value.
 func paramBytes(k *ir.Kernel) (bytes int64) {
 	for _, p := range k.Params {

@@ -19,11 +19,11 @@ import (
 
 // The passes leave launches over the largest ranges of the class, most of whose work-items do nothing. The guards say which:
 //
-//	over 2²⁶:  if (4*id < n) …        →        over (n + 3) / 4:  if (4*id < n) …      with n a parameter
+//	4096 groups of 256:  if (id < n) …        →        (n + 255) / 256 groups:  if (id < n) …      with n a parameter
 //
 // A launch keeps its largest range in the graph, and the Solution says how much of that to run.
 
-// Bind is the pass that comes before launch.
+// Bind is the pass that comes before launch. Each kernel with a symbol must have its local size.
 func (p *Plan) Bind(g *ir.Graph, ctx *pass.Context) (err error) {
 	for _, n := range g.Nodes {
 		if !n.Works() || pass.Specialized(n) {
@@ -99,10 +99,7 @@ func (p *Plan) active(n *ir.Node, a *access.Analysis) (extents [3]*sizes.Expr, l
 	launched = affine.True
 	var always, recorded int64 = 1, 0
 	for d, size := range n.Range.Global {
-		id, each := a.Global[d], max(n.Range.Local[d], 1)
-		if n.Range.GroupSize() > 0 {
-			id = a.Group[d]
-		}
+		id, each := a.Group[d], n.Range.Local[d]
 		last := traits.LastActive(a, n.Kernel, id)
 		if !last.Finite() || last.Fixed() >= size/each-1 {
 			always *= size
@@ -116,9 +113,7 @@ func (p *Plan) active(n *ir.Node, a *access.Analysis) (extents [3]*sizes.Expr, l
 		if each > 1 {
 			extents[d] = sizes.Apply(sizes.Mul, extents[d], sizes.Int(each))
 		}
-		if n.Range.GroupSize() > 0 { // or else the range is yet to be rounded up
-			launched = a.Space.And(launched, a.Space.Under(id, last))
-		}
+		launched = a.Space.And(launched, a.Space.Under(id, last))
 	}
 	for _, command := range n.Commands {
 		recorded += p.items[command]

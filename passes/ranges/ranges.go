@@ -130,14 +130,6 @@ func (p *Plan) Finish(list []*ir.Buffer) (sizes.Solution, error) {
 			list[i] = p.given[at]
 		}
 	}
-	for n, extents := range s.Extents {
-		for d, e := range extents {
-			if local := n.Range.Local[d]; e != nil && local > 1 && pass.Specialized(n) {
-				extents[d] = sizes.Apply(sizes.Mul, sizes.Apply(sizes.Div, e.Plus(local-1), sizes.Int(local)), sizes.Int(local))
-			}
-		}
-		s.Extents[n] = extents
-	}
 	s.Conditions = p.Class.Conditions
 	return s, p.holdsNow()
 }

@@ -129,7 +129,7 @@ func TestWideAccesses(t *testing.T) {
 		script
 		at   []int64
 		wide bool
-	}{{chain, []int64{1001}, true}, {softmax, []int64{8, 1000}, true}, {softmax, []int64{8, 1001}, false}} {
+	}{{chain, []int64{1001}, true}, {softmax, []int64{8, 1008}, true}, {softmax, []int64{8, 1001}, false}} {
 		b := newBench(t, c.script, true, room)
 		p := must(b.plan(c.at...))
 		if code := p.code(b.target); strings.Contains(code, "global any_float4") != c.wide || len(p.report.Internalized) != strings.Count(c.buffers, "=") {

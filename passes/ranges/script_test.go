@@ -53,6 +53,8 @@ type ranged struct {
 	graph  *ir.Graph
 	report passes.Report
 	slots  []*sizes.Expr // from 1 on
+	// recorded has the bytes of each internal buffer.
+	recorded map[string]*sizes.Expr
 }
 
 func must[T any](x T, err error) T {
@@ -197,10 +199,13 @@ func (b *bench) plan(values ...int64) (*ranged, error) {
 	r := b.record(values, 0)
 	defer r.free()
 	var g *ir.Graph
-	_, _ = r.Finalize(b.t.Context(), fusec.BeforePasses(func(given *ir.Graph) error {
+	_, err := r.Finalize(b.t.Context(), fusec.BeforePasses(func(given *ir.Graph) error {
 		g = given
 		return os.ErrClosed // the graph is all that is wanted
 	}))
+	if g == nil {
+		b.t.Fatal(err)
+	}
 	for at, slot := range r.slots {
 		g.Nodes[at[0]].Args[at[1]].Slot = slot
 	}
@@ -213,7 +218,7 @@ func (b *bench) plan(values ...int64) (*ranged, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &ranged{Solution: r.problem.Solution, graph: g, report: report}
+	p := &ranged{Solution: r.problem.Solution, graph: g, report: report, recorded: r.bytes}
 	p.slots = append(lo.Times(r.problem.Slots, func(i int) *sizes.Expr { return r.problem.Scalars[i+1] }), p.Scalars...)
 	if err := g.Verify(); err != nil || !p.holds(values) {
 		b.t.Fatalf("the plan for %v does not hold there, or is not valid: %v", values, err)
@@ -253,8 +258,7 @@ func (p *ranged) at(values []int64) fusec.Hook {
 }
 
 // results returns the bits of all the memory that is not internal, after a run.
-func (b *bench) results(values []int64, opts ...fusec.Option) (bits []uint32) {
-	const spare = 1024 // a plan may need more than was recorded
+func (b *bench) results(values []int64, spare int, opts ...fusec.Option) (bits []uint32) {
 	ctx, r := b.t.Context(), b.record(values, spare)
 	defer r.free()
 	names := lo.Reject(strings.Fields(b.buffers), func(name string, _ int) bool { return strings.Contains(name, "=") })
@@ -280,7 +284,14 @@ func (b *bench) results(values []int64, opts ...fusec.Option) (bits []uint32) {
 // compare checks that a plan gives the bits that the commands do, and so leaves the rest of each buffer alone.
 func (b *bench) compare(p *ranged, values []int64) {
 	b.t.Helper()
-	want, got := b.results(values), b.results(values, fusec.BeforePasses(p.at(values)))
+	var spare int64 // a plan may need more than was recorded
+	for buffer, bytes := range p.Buffers {
+		spare = max(spare, value(bytes, values)-value(p.recorded[buffer.Name], values))
+		if value(bytes, values) > buffer.Size {
+			b.t.Errorf("at %v, %s needs more than it has in the graph", values, buffer)
+		}
+	}
+	want, got := b.results(values, 0), b.results(values, int(spare+3)/4, fusec.BeforePasses(p.at(values)))
 	for i := range want {
 		if got[i] != want[i] {
 			b.t.Fatalf("at %v, element %d of buffer %d is %#x, and unfused %#x", values, i%b.room, i/b.room, got[i], want[i])

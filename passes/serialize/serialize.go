@@ -122,6 +122,9 @@ func newPlan(k *ir.Kernel, r ir.Range, a *access.Analysis) *plan {
 			}
 		}
 	}
+	if k.Any(ssa.IsSymbol) { // then even short rows are loops, and the copies would be much of each trip
+		p.carryInPlace()
+	}
 	return p
 }
 
