@@ -19,7 +19,7 @@ import (
 // A Span is the values that one size takes in a class: the multiples of Step from Least to Most.
 type Span struct {
 	Least, Most, Step int64
-	// Firm is set if the code would be no better for a narrower one.
+	// Firm is set if the code would be worse for a narrower one, even if no larger size fits.
 	Firm bool
 }
 

@@ -39,6 +39,7 @@ func Choose(g *ir.Graph, p *sizes.Problem, target ir.Target, modest bool) []size
 			}
 		default:
 			s.Least, s.Most = max(min(least, 1), 0), 4*powerOfTwo(most)
+			s.Firm = roles[i].looped && !modest // or a loop of few trips would be unrolled, with a guard on each
 			if !modest {
 				s.Most = max(s.Most, cost.WidestClass)
 			}
@@ -81,12 +82,10 @@ func (p *Plan) Narrow(spans []sizes.Span) ([]sizes.Span, error) {
 		least[i] = s.Least
 	}
 	// A search cannot follow a condition on a remainder.
-	bounds := slices.DeleteFunc(slices.Clone(p.Class.Conditions), func(c sizes.Condition) bool { return c.Expr.Op == sizes.Rem })
+	isBound := func(c sizes.Condition, _ int) bool { return c.Expr.Op != sizes.Rem }
 	narrowed := slices.Clone(spans)
 	for i, s := range spans {
-		if s.Firm {
-			continue
-		}
+		bounds := lo.Filter(lo.Ternary(s.Firm, p.premises, p.Class.Conditions), isBound)
 		holds := func(value int64) bool {
 			return slices.ContainsFunc([][]int64{now, least}, func(others []int64) bool {
 				values := slices.Clone(others)

@@ -7,6 +7,7 @@ import (
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/sizes"
+	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
 )
@@ -32,7 +33,7 @@ func (p *Plan) requireFit(g *ir.Graph, recorded bool) error {
 	var all []*reach
 	reaches := map[*ir.Memory]*reach{}
 	for _, n := range distinct(g) {
-		a, loaded := access.Analyze(n.Kernel, n.Range), fromMemory(n.Kernel)
+		a, loaded, follows := access.Analyze(n.Kernel, n.Range), steeredBy(n.Kernel, isData), steeredBy(n.Kernel, ssa.IsSymbol)
 		for _, x := range a.Accesses() {
 			b := abi.BufferOf(n, x.Mem)
 			if b == nil && !recorded {
@@ -42,7 +43,8 @@ func (p *Plan) requireFit(g *ir.Graph, recorded bool) error {
 				reaches[x.Mem] = &reach{buffer: b, size: x.Mem.Size}
 				all = append(all, reaches[x.Mem])
 			}
-			if why := p.extend(reaches[x.Mem], x, a, loaded[x.Value]); why != "" {
+			why := p.extend(reaches[x.Mem], x, a, loaded[x.Value], follows[x.Value])
+			if why != "" {
 				return sizes.Refuse("%s, %s", remark.At(n, x.Value), why)
 			}
 		}
@@ -53,8 +55,8 @@ func (p *Plan) requireFit(g *ir.Graph, recorded bool) error {
 	return nil
 }
 
-// extend has a reach take in an access, or says why it cannot.
-func (p *Plan) extend(r *reach, x *access.Access, a *access.Analysis, loaded bool) string {
+// extend has a reach take in an access, which may depend on what is loaded and may follow the sizes; or says why it cannot.
+func (p *Plan) extend(r *reach, x *access.Access, a *access.Analysis, loaded, follows bool) string {
 	s, rows := a.Space, p.pitches[r.buffer]
 	_, sized := p.sized[r.buffer]
 	first, last, when := x.Offset, x.Offset.Plus(x.Size-1), x.When
@@ -68,7 +70,7 @@ func (p *Plan) extend(r *reach, x *access.Access, a *access.Analysis, loaded boo
 	}
 	certain := x.Offset.Known() && x.When.Known()
 	switch fixed := rows == nil && !sized; {
-	case loaded && !certain, fixed && x.Bytes.Within(affine.Interval{Hi: r.size - 1}):
+	case loaded && !certain, fixed && x.Bytes.Within(affine.Interval{Hi: r.size - 1}), fixed && !follows && !x.Outside(r.size):
 		return ""
 	case !x.Offset.Known():
 		return "at an index that is not linear in the sizes, nor within rows of one length"
@@ -123,23 +125,24 @@ func (p *Plan) realSize(r *reach) int64 {
 	return r.size
 }
 
-// fromMemory returns the accesses whose offset, or whether they happen, may depend on what a kernel loads.
-func fromMemory(k *ir.Kernel) map[*ir.Value]bool {
-	data, accesses := map[*ir.Value]bool{}, map[*ir.Value]bool{}
+func isData(v *ir.Value) bool { return v.Op.IsAccess() || v.Op == ir.OpCollective || v.Op == ir.OpAddr }
+
+// steeredBy returns the accesses whose offset, or whether they happen, may depend on some values.
+func steeredBy(k *ir.Kernel, source func(*ir.Value) bool) map[*ir.Value]bool {
+	derived, accesses := map[*ir.Value]bool{}, map[*ir.Value]bool{}
 	for changed := true; changed; {
 		changed = false
 		for v := range ir.Walk(k.Body) {
-			source := v.Op.IsAccess() || v.Op == ir.OpCollective || v.Op == ir.OpAddr
-			if !data[v] && (source || data[v.Guard] || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return data[a] })) {
-				data[v], changed = true, true
+			if !derived[v] && (source(v) || derived[v.Guard] || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return derived[a] })) {
+				derived[v], changed = true, true
 			}
 		}
 	}
 	for v := range ir.Walk(k.Body) {
-		if v.Op.IsAccess() && (data[v.Args[0]] || data[v.Guard]) {
+		if v.Op.IsAccess() && (derived[v.Args[0]] || derived[v.Guard]) {
 			accesses[v] = true
 		}
-		if v.Op == ir.OpLoop && data[v] {
+		if v.Op == ir.OpLoop && derived[v] {
 			for inner := range ir.Walk(v.Body) {
 				accesses[inner] = true
 			}

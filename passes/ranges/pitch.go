@@ -2,6 +2,7 @@ package ranges
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
@@ -127,7 +128,7 @@ func (p *Plan) pad(g *ir.Graph) {
 }
 
 func (p *Plan) padLaunch(n *ir.Node, cells map[*ir.Value]cell, memories map[*ir.Buffer]*ir.Memory) {
-	if len(cells) == 0 && len(p.pitches) == 0 {
+	if !slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return memories[a.Buffer] != nil }) {
 		return
 	}
 	k := ssa.Rewrite(n.Kernel, func(r *ssa.Rewriter, old *ir.Value) *ir.Value {
@@ -142,7 +143,7 @@ func (p *Plan) padLaunch(n *ir.Node, cells map[*ir.Value]cell, memories map[*ir.
 		v.Mem, v.Args[0] = memories[b], r.Binary(ir.OpAdd, down, across)
 		return r.Emit(v)
 	})
-	k.Params = append([]ir.Param(nil), k.Params...)
+	k.Params = slices.Clone(k.Params)
 	for i, a := range n.Args {
 		if m := memories[a.Buffer]; m != nil {
 			k.Params[i].Mem = m

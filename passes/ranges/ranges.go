@@ -29,7 +29,9 @@ type Plan struct {
 	Graph *ir.Graph
 	Class *sizes.Class
 
-	given []*ir.Buffer
+	// premises are the conditions that the expressions alone need.
+	premises []sizes.Condition
+	given    []*ir.Buffer
 	// items has, by command, the work-items or the bytes that it was recorded with.
 	items map[int]int64
 	// sized has the bytes of the buffers that follow sizes, and needed the last byte that the launches touch of each.
@@ -48,7 +50,7 @@ func New(g *ir.Graph, problem *sizes.Problem, spans []sizes.Span) (*Plan, error)
 		return nil, err
 	}
 	p := &Plan{
-		Graph: g.Clone(), Class: class, given: g.Buffers, items: map[int]int64{}, sized: map[*ir.Buffer]affine.Form{},
+		Graph: g.Clone(), Class: class, premises: slices.Clone(class.Conditions), given: g.Buffers, items: map[int]int64{}, sized: map[*ir.Buffer]affine.Form{},
 		needed: map[*ir.Buffer]affine.Ceiling{}, pitches: map[*ir.Buffer]*pitch{}, slots: map[int]slot{},
 		solution: sizes.Solution{Extents: map[*ir.Node][3]*sizes.Expr{}, Buffers: map[*ir.Buffer]*sizes.Expr{}},
 	}

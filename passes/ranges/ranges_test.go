@@ -170,6 +170,7 @@ func TestRefusals(t *testing.T) {
 		{script{"rows cols", "x out t=rows*cols+1", "twice rows*cols+1 - x t\nspill up(cols);rows 256;1 t out cols"}, []int64{5, 300}, "within rows"},
 		{script{"n", "x out", "squares n - x out n"}, []int64{100}, "not linear"},
 		{script{"n", "x out", "strided up(n/8) 256 x out n"}, []int64{10000}, "not linear"},
+		{script{"h w", "x out t=w*h", "transpose w;h - x t w h\ntranspose w;h - t out w h"}, []int64{30, 50}, "rows of one length"},
 		{chain, []int64{0}, "nothing to do"},
 	} {
 		_, err := newBench(t, c.script, false, room).plan(c.at...)

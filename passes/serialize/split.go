@@ -17,10 +17,13 @@ import (
 //	    sum[i] = start + i < n ?          →       for (i = 0; i < end; i++) sum[i] = old[i] + x[start + i];
 //	        old[i] + x[start + i] : old[i];       for (; i < 256; i++) sum[i] = old[i];
 
+// mostEnds bounds the guards that are split off together. More come from unrolled trips, which seldom all run.
+const mostEnds = 2
+
 // eachOf is each, for the items that have work in a stretch.
 func (e *emitter) eachOf(s *stretch, f func(it *item)) {
 	box, ends := e.active(s), e.ends(s)
-	if len(ends) == 0 || box[0] == 1 || e.extent.GroupSize() != e.extent.Local[0] || e.alive != nil {
+	if len(ends) == 0 || len(ends) > mostEnds || box[0] == 1 || e.extent.GroupSize() != e.extent.Local[0] || e.alive != nil {
 		e.each(box, f)
 		return
 	}
