@@ -129,9 +129,9 @@ const spin = `kernel void spin(global float *x, int trips) {
 	x[get_global_id(0)] = v;
 }`
 
-// BenchmarkBranches has the time of four independent branches, each of a work-group for an eighth of the compute units, over
+// BenchmarkOverlap has the time of four independent branches, each of a work-group for an eighth of the compute units, over
 // that of the same launches in a row.
-func BenchmarkBranches(b *testing.B) {
+func BenchmarkOverlap(b *testing.B) {
 	d, ctx := devicetest.Open(b), b.Context()
 	k, items := must(d.Build(ctx, fusec.Source{Text: spin})).Kernels()[0], 64*max(int(d.Info().ComputeUnits)/8, 1)
 	apart, inARow := d.NewGraph(), d.NewGraph()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -14,14 +15,12 @@ func Names() []string { return lo.Map(table, func(p entry, _ int) string { retur
 
 // RunOnly is Run with only the passes that one needs, and with that one too if itself is set.
 func RunOnly(ctx context.Context, g *ir.Graph, opts Options, name string, itself bool) (Report, error) {
-	whole, needed := table, map[string]bool{name: true}
-	defer func() { table = whole }()
-	for _, p := range slices.Backward(whole) {
+	needed := map[string]bool{name: true}
+	for _, p := range slices.Backward(table) {
 		for _, need := range p.needs {
 			needed[need] = needed[need] || needed[p.name]
 		}
 	}
 	needed[name] = itself
-	table = lo.Filter(whole, func(p entry, _ int) bool { return needed[p.name] })
-	return Run(ctx, g, opts)
+	return runTable(ctx, g, opts, &pass.Context{}, lo.Filter(table, func(p entry, _ int) bool { return needed[p.name] }), nil)
 }

@@ -9,7 +9,7 @@ import (
 // rewritten returns a fill that has become a kernel, tentatively, and has since been given an edge.
 func rewritten() *ir.Node {
 	n := &ir.Node{Kind: ir.FillNode, Size: 8, Commands: []int{3}}
-	Checkpoint(n)
+	new(Checkpoints).Checkpoint(n)
 	n.Kind, n.Size, n.After = ir.KernelNode, 0, []*ir.Node{{}}
 	return n
 }
@@ -34,5 +34,23 @@ func TestRollbackLosesNoCommand(t *testing.T) {
 	n.Commands = []int{2, 3}
 	if Rollback(n) == nil {
 		t.Error("a node that does two commands went back to one")
+	}
+}
+
+func TestStepsShareACheckpointAndKeepTheirValues(t *testing.T) {
+	var c Checkpoints
+	buffers, nodes := []*ir.Buffer{{}, {}}, make([]*ir.Node, 6)
+	for i := range nodes {
+		nodes[i] = &ir.Node{Kind: ir.FillNode, Commands: []int{i}, Args: []ir.Arg{{Kind: ir.PointerArg, Buffer: buffers[i%2]}, {Bytes: []byte{byte(i), 9}}}}
+		c.Checkpoint(nodes[i])
+		nodes[i].Args = nil
+	}
+	if len(c.recent) != 2 {
+		t.Errorf("there are %d checkpoints", len(c.recent))
+	}
+	for i, n := range nodes {
+		if err := Rollback(n); err != nil || n.Args[0].Buffer != buffers[i%2] || string(n.Args[1].Bytes) != string([]byte{byte(i), 9}) || len(n.Commands) != 1 {
+			t.Errorf("step %d is %+v, %v", i, n, err)
+		}
 	}
 }

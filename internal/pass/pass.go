@@ -52,6 +52,7 @@ type Context struct {
 
 	twins      [][2]*ir.Buffer
 	answers    map[any]any
+	brief      *[]launch // see Briefly
 	staleEdges bool
 }
 
@@ -132,6 +133,9 @@ func (c *Context) Analyze(k *ir.Kernel, r ir.Range) *access.Analysis {
 			}
 		}
 		c.Budget.Count(values)
+		if c.brief != nil {
+			*c.brief = append(*c.brief, launch{k, r})
+		}
 		a.Space.Account = c.Budget.Open(k.Name, accesses)
 		return a
 	})
@@ -168,6 +172,19 @@ func (c *Context) Forget(g *ir.Graph) {
 		}
 	}
 	c.answers, c.Spares = kept, abi.Spares{}
+}
+
+// Briefly calls f, and then drops the analyses that it has asked for of other kernels than one: those of its own trials.
+func (c *Context) Briefly(kept *ir.Kernel, f func()) {
+	outer := c.brief
+	c.brief = &[]launch{}
+	f()
+	for _, key := range *c.brief {
+		if key.kernel != kept {
+			delete(c.answers, key)
+		}
+	}
+	c.brief = outer
 }
 
 // Accesses returns the accesses of a specialized node.

@@ -67,7 +67,7 @@ func TestRandomGraphs(t *testing.T) {
 			total.changedBy["recompute"], total.changedBy["coarsen"], total.changedBy["serialize"], total.controlled, total.changedBy["rotate"],
 			total.resized, total.ranged, total.slowest.Seconds(), t.Failed())
 	}
-	if 2*total.fused < total.graphs || 20*total.changedBy["recompute"] < total.graphs {
+	if 2*total.fused < total.graphs || 20*total.changedBy["recompute"] < total.graphs-total.resized { // whose passes are not observed
 		t.Error("too few graphs fused for the run to show much")
 	}
 }

@@ -82,7 +82,7 @@ type history struct {
 	*pass.Context
 	nodes     []*ir.Node
 	eras      []pass.Era
-	within    nesting.Tree
+	inBody    []bool              // of a loop or a branch
 	shared    map[*ir.Buffer]bool // between eras
 	users     map[*ir.Buffer][]int
 	stretches map[span][]stretch
@@ -91,12 +91,32 @@ type history struct {
 
 func newHistory(g *ir.Graph, ctx *pass.Context) *history {
 	within, _ := nesting.Find(g) // it serves only a guess
-	h := &history{ctx, g.Nodes, pass.Eras(g), within, pass.InSeveralEras(g), map[*ir.Buffer][]int{}, map[span][]stretch{}, map[guess]float64{}}
+	inBody := lo.Map(g.Nodes, func(n *ir.Node, _ int) bool { return within[n] != nil })
+	h := &history{ctx, g.Nodes, pass.Eras(g), inBody, pass.InSeveralEras(g), map[*ir.Buffer][]int{}, map[span][]stretch{}, map[guess]float64{}}
 	for at, n := range g.Nodes {
 		for _, a := range lo.UniqBy(n.Args, func(a ir.Arg) *ir.Buffer { return a.Buffer }) {
 			h.users[a.Buffer] = append(h.users[a.Buffer], at)
 		}
 	}
+	return h
+}
+
+// frozen has the history keep what the launches now do, though the pass goes on to change them. Equal ones share a copy.
+func (h *history) frozen() *history {
+	type launch struct {
+		kernel *ir.Kernel
+		extent ir.Range
+	}
+	copies := map[launch]*ir.Node{}
+	h.nodes = lo.Map(h.nodes, func(n *ir.Node, _ int) *ir.Node {
+		key := launch{n.Kernel, n.Range}
+		if !pass.Specialized(n) {
+			return n
+		} else if copies[key] == nil {
+			copies[key] = &ir.Node{Kernel: n.Kernel, Range: n.Range, Args: slices.Clone(n.Args)}
+		}
+		return copies[key]
+	})
 	return h
 }
 

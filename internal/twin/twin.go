@@ -79,7 +79,7 @@ func (s *Set) Plan(n *ir.Node, olds map[*ir.Memory]*ir.Memory, places []int) (*P
 	plan := &Plan{node: n, olds: olds}
 	for _, found := range s.clashes(n, olds) {
 		if s.first == nil {
-			s.first = newHistory(s.graph.Clone(), s.Context)
+			s.first = newHistory(s.graph, s.Context).frozen()
 		}
 		p, ok := s.settle(found)
 		if slices.Contains(plan.spans, p) {
@@ -109,7 +109,7 @@ func (s *Set) Plan(n *ir.Node, olds map[*ir.Memory]*ir.Memory, places []int) (*P
 // the body of a loop or a branch.
 func (s *Set) hasCarrier(p span, places []int) bool {
 	last, h := slices.Max(places), s.first
-	for at := last - 1; at >= 0 && h.within[h.nodes[last]] != nil && s.Sizes == nil && h.eras[at] == h.eras[last]; at-- {
+	for at := last - 1; at >= 0 && h.inBody[last] && s.Sizes == nil && h.eras[at] == h.eras[last]; at-- {
 		n := h.nodes[at]
 		switch {
 		case slices.Contains(places, at) || !n.Launches():

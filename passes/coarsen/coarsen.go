@@ -76,42 +76,59 @@ func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
 	return minor
 }
 
+// A question is the launch whose best option is asked.
+type question struct {
+	kernel *ir.Kernel
+	extent ir.Range
+}
+
 // Estimate returns the nanoseconds that a specialized node will take, once it is coarsened.
 func Estimate(n *ir.Node, ctx *pass.Context) float64 {
-	return best(n.Kernel, n.Range, ctx, func() bool { return true }).time
+	k, r, always := n.Kernel, n.Range, func() bool { return true }
+	return pass.Once(ctx, question{k, r}, func() option {
+		var o option
+		ctx.Briefly(k, func() { o = search(k, r, ctx, always) })
+		if o.build != nil { // most are never built, and what that takes is large, so it is found again
+			o.build = func() (*ir.Kernel, ir.Range) {
+				if again := search(k, r, ctx, always); again.build != nil {
+					return again.build()
+				}
+				return k, r // the budget no longer allows it
+			}
+		}
+		return o
+	}).time
 }
 
 func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) option {
-	type question struct {
-		kernel *ir.Kernel
-		extent ir.Range
-	}
-	return pass.Once(ctx, question{k, r}, func() option {
-		chosen := option{time: cost.Time(work(k, r, ctx), ctx.Target)}
-		if traits.Cooperative(k) {
-			if o, ok := groupLanes(k, r, ctx); ok {
-				return o
-			}
-			return chosen
-		}
-		k, r := ungroup(k, r)
-		if !ctx.Target.GPU {
-			chosen = untiled(k, r, ctx)
-		} else if o, ok := lanes(k, r, ctx); ok {
-			chosen = o
-		}
-		// Tiles and panels know where a range ends, and load what only its buffers' sizes make safe.
-		if !mayTile() || k.Any(ssa.IsSymbol) || cost.NeedsItems(k, ctx.Target) {
-			return chosen
-		}
-		if o, ok := tiles(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Always || ctx.Choice.Rows > 0) {
-			chosen = o
-		}
-		if o, ok := panels(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Choice.Panels.Items > 0) {
+	return pass.Once(ctx, question{k, r}, func() option { return search(k, r, ctx, mayTile) })
+}
+
+func search(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) option {
+	chosen := option{time: cost.Time(work(k, r, ctx), ctx.Target)}
+	if traits.Cooperative(k) {
+		if o, ok := groupLanes(k, r, ctx); ok {
 			return o
 		}
 		return chosen
-	})
+	}
+	k, r = ungroup(k, r)
+	if !ctx.Target.GPU {
+		chosen = untiled(k, r, ctx)
+	} else if o, ok := lanes(k, r, ctx); ok {
+		chosen = o
+	}
+	// Tiles and panels know where a range ends, and load what only its buffers' sizes make safe.
+	if !mayTile() || k.Any(ssa.IsSymbol) || cost.NeedsItems(k, ctx.Target) {
+		return chosen
+	}
+	if o, ok := tiles(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Always || ctx.Choice.Rows > 0) {
+		chosen = o
+	}
+	if o, ok := panels(k, r, ctx); ok && (cost.TilePays(o.time, chosen.time) || ctx.Choice.Panels.Items > 0) {
+		return o
+	}
+	return chosen
 }
 
 // untiled is the option of leaving a free kernel's cells to a CPU's driver. One that divides its id by the

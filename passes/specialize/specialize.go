@@ -33,13 +33,15 @@ type specializer struct {
 	templates map[string]*template
 	varying   map[parameter]bool
 	// sources gives the parameter for which each memory that Varies stands.
-	sources map[*ir.Memory]int
+	sources     map[*ir.Memory]int
+	checkpoints pass.Checkpoints
 }
 
 // Run specializes each node that it can, and marks the others Alone. It fails if one certainly uses a null pointer.
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	s := &specializer{
 		ctx, map[*ir.Buffer]*ir.Memory{}, map[int]*ir.Memory{}, map[*ir.Kernel]*ir.Kernel{}, map[string]*template{}, varying(g), map[*ir.Memory]int{},
+		pass.Checkpoints{},
 	}
 	for _, b := range g.Buffers {
 		s.memories[b] = &ir.Memory{Name: b.Name, Space: ir.Global, Size: b.Size, Align: alignment(b)}
@@ -72,7 +74,7 @@ func (s *specializer) node(n *ir.Node) {
 		n.Alone = true
 		return
 	}
-	pass.Checkpoint(n)
+	s.checkpoints.Checkpoint(n)
 	recorded := n.Args
 	n.Kind, n.Kernel, n.Range, n.Args = special.Kind, special.Kernel, special.Range, slices.Clip(special.Args)
 	n.Size, n.Element = 0, 0
