@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fusec/fusec/codegen"
+	"github.com/fusec/fusec/internal/devicetest"
 	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/ir"
 )
@@ -93,6 +94,27 @@ func TestSameBits(t *testing.T) {
 			})
 		}
 	}
+}
+
+// Here the sizes fill the buffers, so that a load of one element too many is outside them.
+func TestFullBuffers(t *testing.T) {
+	const room = 3 * 347
+	for _, c := range cases {
+		for _, gpu := range []bool{false, true} {
+			b, values := newBench(t, c.script, gpu, room), []int64{room}
+			if len(c.at[0]) == 2 {
+				values = []int64{3, 347}
+			}
+			b.compare(must(b.plan(values...)), values)
+		}
+	}
+}
+
+func TestUnderOclgrind(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the simulator is slow")
+	}
+	devicetest.UnderOclgrind(t, "TestFullBuffers")
 }
 
 func TestFewPlans(t *testing.T) {
