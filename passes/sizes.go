@@ -15,6 +15,7 @@ import (
 	"github.com/fusec/fusec/passes/coarsen"
 	"github.com/fusec/fusec/passes/launch"
 	"github.com/fusec/fusec/passes/ranges"
+	"github.com/fusec/fusec/passes/reorder"
 )
 
 // A plan for a range of sizes takes three runs, each over a copy of the graph:
@@ -93,7 +94,7 @@ func planClass(ctx context.Context, g *ir.Graph, opts Options, spans []sizes.Spa
 	after := map[string][]entry{
 		"specialize":  {{name: "lay-out", run: plan.LayOut, unfused: true}},
 		"share-local": {{name: "runs", run: coarsen.Runs}},
-		"revert":      {{name: "groups", run: launch.Groups}, {name: "bind-sizes", run: plan.Bind, unfused: true}},
+		"revert":      {{name: "groups", run: launch.Groups}, {name: "bind-sizes", run: plan.Bind, unfused: true}, {name: "guarded-trips", run: reorder.GuardedTrips}},
 	}
 	var list []entry
 	for _, p := range table {

@@ -40,7 +40,16 @@ const WidestClass = 1 << 28
 
 // AlignedRow is the multiple of elements at which rows can be moved in wide accesses, and RoundRow the one that they must
 // have kept to, for that to be no chance.
-const AlignedRow, RoundRow = 4, 16
+const (
+	AlignedRow = 4
+	RoundRow   = 16
+)
+
+// LoadsTogether is the most guarded loads that a GPU's work-item starts before it uses one. Each takes a register.
+const LoadsTogether = 32
+
+// WorthBranch reports whether a GPU gains by skipping an operation where it is not needed.
+func WorthBranch(v *ir.Value) bool { return Weight(v, ir.Target{GPU: true}) >= 8 }
 
 // MostlyIdle reports whether a launch that has some work-items at any size has too many for commands that now have others.
 func MostlyIdle(always, recorded int64) bool { return always > 8*recorded+1<<16 }

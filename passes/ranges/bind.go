@@ -98,7 +98,7 @@ func (p *Plan) bind(n *ir.Node) (extents [3]*sizes.Expr, err error) {
 func (p *Plan) active(n *ir.Node, a *access.Analysis) (extents [3]*sizes.Expr, launched *affine.Cond, _ error) {
 	launched = affine.True
 	var always, recorded int64 = 1, 0
-	for d, size := range n.Range.Global {
+	for d, size := range n.Range.Global[:n.Range.Dims] {
 		id, each := a.Group[d], n.Range.Local[d]
 		last := traits.LastActive(a, n.Kernel, id)
 		if !last.Finite() || last.Fixed() >= size/each-1 {
