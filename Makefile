@@ -17,13 +17,14 @@ demo: setup
 test test-slow test-layer test-solvers test-drivers: export FUSEC_CACHE := $(CURDIR)/.tools/cache
 test:
 	@scripts/setup test
-	go test -timeout 30m ./...
+	go test -timeout 30m -short ./...
 
 test-slow:
 	@scripts/setup test
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
-	go test -timeout 60m -run 'TestCases|Workloads|TiledForAGPU' . -slow
-	go test -timeout 30m -run 'Graphs$$|Solvers$$' ./internal/random -seed 2
+	go test -timeout 60m -run 'TestCases|Workloads|TiledForAGPU|TestLoops' . -slow
+	go test -timeout 30m ./passes/ranges
+	go test -timeout 30m -run 'Graphs$$|Solvers$$' ./internal/random -seed 2 -graphs 32
 
 CONDA := micromamba create -y -q -r "$(CURDIR)/.tools/mamba" --override-channels -c conda-forge
 LOADER := .tools/nvidia-loader

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -213,12 +214,22 @@ func TestAHookMustKeepBodiesWhole(t *testing.T) {
 	r.fails(err, fusec.ErrInvalid, "loop or branch")
 }
 
-func TestLoopsAreBundledAndExplained(t *testing.T) {
+func TestLoopsAsOnAGPU(t *testing.T) {
+	if !*slow {
+		t.Skip("make test-slow runs it")
+	}
 	for _, path := range cases(t, "control") {
+		t.Run(filepath.Base(path), func(t *testing.T) { runAsOnAGPU(t, path) })
+	}
+}
+
+func TestLoopsAreBundledAndExplained(t *testing.T) {
+	paths := []string{"testdata/cases/control/branches.yaml"}
+	if *slow {
+		paths = cases(t, "control")
+	}
+	for _, path := range paths {
 		for _, mode := range []fusec.Mode{fusec.Always, fusec.Never} {
-			if mode == fusec.Never && !strings.HasSuffix(path, "branches.yaml") {
-				continue
-			}
 			d := devicetest.Open(t)
 			file := loadCase(t, d, path, nil)
 			x := get(file.Graph.Finalize(t.Context(), fusec.Fuse(mode)))(t)

@@ -10,9 +10,9 @@ import (
 	"github.com/fusec/fusec/ir"
 )
 
-// slowSource has a kernel that cannot be read, so that it neither fuses nor has an estimate.
+// slowSource has a kernel that might print, so that it neither fuses nor has an estimate.
 const slowSource = `kernel void slow(global const float *x, global float *y, int trips) {
-	__asm__("");
+	if (x[0] < 0) printf("negative");
 	for (int i = 0; i < 600; i++) {
 		float v = x[i];
 		for (int k = 0; k < trips; k++) v += 1;

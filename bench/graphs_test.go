@@ -121,10 +121,10 @@ func BenchmarkSizes(b *testing.B) {
 	}
 }
 
-// spin cannot be read, so it does not fuse.
+// spin might print, so it does not fuse.
 const spin = `kernel void spin(global float *x, int trips) {
-	__asm__("");
 	float v = x[get_global_id(0)];
+	if (v < 0) printf("negative");
 	for (int i = 0; i < trips; i++) v = v * 0.999f + 1;
 	x[get_global_id(0)] = v;
 }`

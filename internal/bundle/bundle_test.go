@@ -17,7 +17,7 @@ func TestFaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range [][3]string{
-		{`"version": 1`, `"version": 2, "new": 1`, "version 2"},
+		{`"version": 1`, `"version": 3, "new": 1`, "version 3"},
 		{`"version": 1`, `"version": 0`, "no version"},
 		{`fusec bundle`, `other`, "not a bundle"},
 		{`]}]}`, ``, "damaged"},

@@ -72,6 +72,7 @@ func randomSizes(random *rand.Rand, count int, elements int64) []int64 {
 }
 
 func TestRandomScripts(t *testing.T) {
+	skipIfShort(t)
 	const room = 1 << 15
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/codegen"
 	"github.com/fusec/fusec/internal/devicetest"
 	"github.com/fusec/fusec/internal/sizes"
@@ -71,8 +73,14 @@ var cases = []struct {
 	{"from source", script{"n", "x out t=n u=n", "twice n - x t\nnoisy up(n) 256 t u n\ntwice n - u out"}, lines, 3},
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("make test-slow runs it")
+	}
+}
+
 func TestSameBits(t *testing.T) {
-	for _, c := range cases {
+	for _, c := range lo.Ternary(testing.Short(), cases[:2], cases) {
 		for _, gpu := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s/gpu=%t", c.name, gpu), func(t *testing.T) {
 				b := newBench(t, c.script, gpu, room)
@@ -98,6 +106,7 @@ func TestSameBits(t *testing.T) {
 
 // Here the sizes fill the buffers, so that a load of one element too many is outside them.
 func TestFullBuffers(t *testing.T) {
+	skipIfShort(t)
 	const room = 3 * 347
 	for _, c := range cases {
 		for _, gpu := range []bool{false, true} {
@@ -111,9 +120,7 @@ func TestFullBuffers(t *testing.T) {
 }
 
 func TestUnderOclgrind(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the simulator is slow")
-	}
+	skipIfShort(t)
 	devicetest.UnderOclgrind(t, "TestFullBuffers")
 }
 

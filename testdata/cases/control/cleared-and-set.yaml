@@ -1,5 +1,5 @@
 # The first command clears the condition, and the last may set it again.
-# expect: launches<=6
+# expect: launches<=5
 version: 1
 params: {n: 65536}
 programs: [{file: kernels.cl}]

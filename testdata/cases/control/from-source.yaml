@@ -2,7 +2,7 @@
 # expect: remark=unreadable
 version: 1
 params: {n: 65536}
-programs: [{file: kernels.cl}, {source: "kernel void opaque(global float *a) { __asm__(\"\"); a[get_global_id(0)] += 1; }"}]
+programs: [{file: kernels.cl}, {source: "__attribute__((overloadable)) float fdim(float a, float b) { return a + b; } kernel void opaque(global float *a) { a[get_global_id(0)] = fdim(a[get_global_id(0)], 0.25f); }"}]
 buffers:
   x: {type: float, count: n, init: random}
   sums: {type: float, count: n / 64}

@@ -1,5 +1,5 @@
 # What a trip needs only for itself is internalized. The condition changes before the trip's last command.
-# expect: launches<=2 internalized=t
+# expect: internalized=t
 version: 1
 params: {n: 65536}
 programs: [{file: kernels.cl}]

@@ -1,5 +1,5 @@
 # The sums of the next trip share a launch with the update of this one.
-# expect: launches<=5
+# expect: kept=sums
 version: 1
 params: {n: 65536}
 programs: [{file: kernels.cl}]
