@@ -8,6 +8,12 @@ import "github.com/fusec/fusec/ir"
 // BufferAlign is the bytes of alignment that OpenCL guarantees: those of its largest type. Bytes that move to scratch memory keep it.
 const BufferAlign = 128
 
+// The bytes to which the arrays that passes make are aligned: a GPU's widest access, and a CPU's cache line and widest vector.
+const WideAlign, LineAlign = 16, 64
+
+// ShortestLine is the fewest cells of a flat launch that are worth folding into rows: those of one usual work-group.
+const ShortestLine = UsualGroup
+
 // How a GPU likes its work.
 const (
 	// Warp is the work-items that run in step, and WidestAccess the bytes that one of their loads or stores can move.

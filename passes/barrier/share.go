@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
@@ -54,7 +55,7 @@ func tenants(k *ir.Kernel) (list []*tenant) {
 
 func share(k *ir.Kernel, addBarriers bool) *ir.Kernel {
 	all := tenants(k)
-	arena, at := &ir.Memory{Name: "shared", Space: ir.Local, Align: 16}, map[*ir.Memory]int64{}
+	arena, at := &ir.Memory{Name: "shared", Space: ir.Local, Align: cost.WideAlign}, map[*ir.Memory]int64{}
 	added := map[*ir.Value]bool{} // the values before which a barrier goes
 	separated := func(a, b *tenant) bool {
 		return a.last < b.first && slices.ContainsFunc(k.Body[a.last+1:b.first+1], func(v *ir.Value) bool {

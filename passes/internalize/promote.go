@@ -48,13 +48,13 @@ func findPromotion(n *ir.Node, m *ir.Memory, accesses []*access.Access, ctx *pas
 	if scope <= access.Item {
 		h := fit(m, ir.Private, accesses, func(access.ID) bool { return true })
 		total := traits.OwnBytes(n.Kernel, ir.Private)
-		if h != nil && h.to.Size <= cost.PromotedBytes && (total+h.to.Size)*max(n.Range.GroupSize(), 256) <= cost.PromotedStackBytes {
+		if h != nil && h.to.Size <= cost.PromotedBytes && (total+h.to.Size)*max(n.Range.GroupSize(), cost.UsualGroup) <= cost.PromotedStackBytes {
 			return h, nil
 		}
 	}
 	if scope <= access.Group && n.Range.GroupSize() > 0 {
 		h := fit(m, ir.Local, accesses, func(id access.ID) bool { return id.Op == ir.OpGroupID })
-		if h != nil && traits.OwnBytes(n.Kernel, ir.Local)+omega.RoundUp(h.to.Size, 128) <= ctx.Target.LocalBytes {
+		if h != nil && traits.OwnBytes(n.Kernel, ir.Local)+omega.RoundUp(h.to.Size, cost.BufferAlign) <= ctx.Target.LocalBytes {
 			return h, nil
 		}
 	}
@@ -92,7 +92,7 @@ func fit(m *ir.Memory, space ir.Space, accesses []*access.Access, common func(ac
 	slices.Sort(pitches)
 	pitches = slices.Compact(pitches)
 	for _, pitch := range pitches[:min(len(pitches), maxPitches)] {
-		h := &promotion{from: m, to: &ir.Memory{Name: m.Name, Space: space, Align: max(align, 16)}, start: start, pitch: pitch}
+		h := &promotion{from: m, to: &ir.Memory{Name: m.Name, Space: space, Align: max(align, cost.WideAlign)}, start: start, pitch: pitch}
 		if pitch%align == 0 && h.measure(accesses, align) && (best == nil || h.to.Size < best.to.Size) {
 			best = h
 		}

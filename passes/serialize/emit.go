@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
@@ -26,7 +27,7 @@ func (p *plan) emit() *ir.Kernel {
 		// A compiler knows that a private array overlaps no other, but has no atomics for one.
 		atomic := p.kernel.Any(func(v *ir.Value) bool { return v.Mem == m && v.Op == ir.OpAtomic })
 		if m.Space == ir.Local && !atomic {
-			e.memories[m] = &ir.Memory{Name: m.Name, Space: ir.Private, Size: m.Size, Align: max(m.Align, 64)}
+			e.memories[m] = &ir.Memory{Name: m.Name, Space: ir.Private, Size: m.Size, Align: max(m.Align, cost.LineAlign)}
 		} else if m.Space == ir.Private {
 			e.memories[m] = &ir.Memory{Name: m.Name, Space: ir.Private, Size: share(m) * p.extent.GroupSize(), Align: m.Align}
 		}

@@ -209,7 +209,7 @@ func (p *plan) keep(v *ir.Value) {
 }
 
 func (p *plan) array(t ir.Type) *ir.Memory {
-	return &ir.Memory{Name: "kept", Space: ir.Private, Size: stored(t).Size() * p.extent.GroupSize(), Align: 64}
+	return &ir.Memory{Name: "kept", Space: ir.Private, Size: stored(t).Size() * p.extent.GroupSize(), Align: cost.LineAlign}
 }
 
 // stored returns the type in which an array holds a t. A condition takes a word, as the lanes beside it do.

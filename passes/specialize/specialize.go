@@ -230,7 +230,7 @@ func (b *binder) argument(i int64, p ir.Param, a ir.Arg) {
 	case a.Kind == ir.PointerArg:
 		b.bindings[p.Mem] = binding{mem: b.buffer(a.Buffer), offset: a.Offset}
 	case a.Kind == ir.LocalArg:
-		b.bindings[p.Mem] = binding{mem: &ir.Memory{Name: p.Name, Space: ir.Local, Size: max(a.Size, 1), Align: max(p.Mem.Align, 16)}}
+		b.bindings[p.Mem] = binding{mem: &ir.Memory{Name: p.Name, Space: ir.Local, Size: max(a.Size, 1), Align: max(p.Mem.Align, cost.WideAlign)}}
 	case a.Kind == ir.LoadArg:
 		b.scalars[i] = b.read(p.Type, b.buffer(a.Buffer), a.Offset)
 	case b.followsSizes(p, a):

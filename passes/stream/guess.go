@@ -9,6 +9,7 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
@@ -66,12 +67,9 @@ func (found arrays) spreadAll(nodes []*ir.Node, ctx *pass.Context) {
 	}
 }
 
-// shortestLine is the fewest cells that are worth folding into rows.
-const shortestLine = 256
-
 // foldLine gives an array to a buffer in which a flat launch reads near neighbours, and reports whether it did.
 func (found arrays) foldLine(n *ir.Node, a *access.Analysis) bool {
-	if n.Range.Global[0] != n.Range.Items() || n.Range.Items() < shortestLine {
+	if n.Range.Global[0] != n.Range.Items() || n.Range.Items() < cost.ShortestLine {
 		return false
 	}
 	first := map[*ir.Memory]sample{}
@@ -87,7 +85,7 @@ func (found arrays) foldLine(n *ir.Node, a *access.Analysis) bool {
 			continue
 		}
 		step, distance := s.steps[0], omega.Abs(offsetAt(x, a, other.ids)-other.offset)
-		if step <= 0 || s.steps != other.steps || distance < step || distance > farthest*step || b.Size < shortestLine*step {
+		if step <= 0 || s.steps != other.steps || distance < step || distance > farthest*step || b.Size < cost.ShortestLine*step {
 			continue
 		}
 		guess := &array{buffer: b, memory: x.Mem, cellBytes: step, word: x.Accessed(), size: [3]int64{foldedRow(b.Size / step), 1, 1}, folded: true}

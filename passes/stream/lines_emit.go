@@ -57,7 +57,7 @@ func (l *lines) emit(names binding) []*ir.Value {
 // clear gives a ring its memory. Words that nobody needs are read too, and would be slow if they happened to be denormal.
 func (e *lineEmitter) clear(r *ring) {
 	word := r.first.field.word
-	m := &ir.Memory{Name: r.first.field.buffer.Name, Space: ir.Private, Size: e.bytes(r), Align: 64}
+	m := &ir.Memory{Name: r.first.field.buffer.Name, Space: ir.Private, Size: e.bytes(r), Align: cost.LineAlign}
 	e.memories[r] = m
 	e.between(nil, e.Index(0), e.Index(m.Size/word.Size()), 0, func(i *ir.Value) { e.Store(m, e.With(ir.OpMul, i, word.Size()), e.Zero(word), nil) })
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fusec/fusec/internal/affine"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -57,7 +58,7 @@ func (s *window) emit(names binding) []*ir.Value {
 		e.axes[a] = e.place(a, e.Resize(ir.I32, tile[a], false), e.Resize(ir.I32, item[a], false))
 	}
 	e.first = e.With(ir.OpMul, e.Resize(ir.I32, tile[slow], false), s.chunk)
-	e.board = &ir.Memory{Name: "posts", Space: ir.Local, Size: s.boardBytes * s.copies, Align: 16}
+	e.board = &ir.Memory{Name: "posts", Space: ir.Local, Size: s.boardBytes * s.copies, Align: cost.WideAlign}
 	e.Loop(nil, 1, e.iteration)
 	return e.finish()
 }
