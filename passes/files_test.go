@@ -61,6 +61,7 @@ func TestFiles(t *testing.T) {
 type file struct {
 	device   string
 	mode     passes.Mode
+	choice   passes.Choice
 	checks   []string
 	sections map[string]string
 }
@@ -73,6 +74,8 @@ func readFile(t *testing.T, archive *txtar.Archive) file {
 		case line == "" || line[0] == '#':
 		case line == "auto":
 			f.mode = passes.Auto
+		case line == "no recomputing":
+			f.choice.Depth = -1
 		case strings.HasPrefix(line, "device "):
 			f.device = strings.TrimPrefix(line, "device ")
 		default:
@@ -106,7 +109,7 @@ func runFile(t *testing.T, pass, path string) {
 	if f.sections["in.ir"] == "" {
 		t.Fatal("there is no in.ir; -update makes it from graph.yaml")
 	}
-	opts := passes.Options{Target: described.Devices[0].Target, Mode: f.mode}
+	opts := passes.Options{Target: described.Devices[0].Target, Mode: f.mode, Choice: f.choice}
 	before, after := runPasses(t, f, opts, pass, false), runPasses(t, f, opts, pass, true)
 	if before.fault != "" {
 		t.Fatal("an earlier pass found the fault ", before.fault)
