@@ -184,6 +184,26 @@ func TestALoopHasAProfile(t *testing.T) {
 	}
 }
 
+// A kernel with local variables gets its guard as more parameters, which must not break the rest of its program.
+func TestKernelsThatCannotTakeMoreParameters(t *testing.T) {
+	const tiled = `kernel void k(global float *y) {
+		local float tile[4];
+		tile[get_local_id(0)] = y[get_global_id(0)] + 1;
+		barrier(CLK_LOCAL_MEM_FENCE);
+		y[get_global_id(0)] = tile[get_local_id(0)];
+	}`
+	for _, text := range []string{
+		"kernel void k(global float *y);" + tiled,
+		tiled + "kernel void other(global float *y) { k(y); }",
+		"kernel void k(global float *y) { y[get_global_id(0)] += 1; } kernel void fusec_k(global float *y) { y[0] = 1; }",
+	} {
+		r := newRig(t)
+		c, k := r.counter(3), get(get(r.device.Build(t.Context(), fusec.Source{Text: text}))(t).Kernel("k"))(t)
+		r.run(r.record(fusec.While(c.Ptr, 9, r.record(fusec.Launch(k, fusec.Items(n).In(4), r.x), fusec.Fence(), c.down))))
+		r.expect(r.x, plus(3))
+	}
+}
+
 func TestBadConditions(t *testing.T) {
 	r, other := newRig(t), newRig(t)
 	c, body := r.counter(0), r.record(r.step(1))

@@ -98,6 +98,9 @@ func (c Command) Uses(memory ...Memory) Command {
 			at, _ = m.untyped()
 		}
 		a, err := c.pointTo(at, 0)
+		if err == nil && at.allocation.Follows != nil {
+			err = at.allocation.Exists(false)
+		}
 		c.op.Node.Args, c.op.Err = append(c.op.Node.Args, a), errors.Join(c.op.Err, err)
 	}
 	return c

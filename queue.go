@@ -123,8 +123,8 @@ func (q *Queue) Submit(x *Executable, after ...Event) (e Event, err error) {
 	return q.SubmitContext(context.Background(), x, after...)
 }
 
-// SubmitContext is Submit for a run that may be stopped. Once ctx ends, each [While] of the run stops after a whole number of
-// trips, and fails with the cause. Host tasks get a context that ends with it.
+// SubmitContext is Submit for a run that may be stopped. Once ctx ends, the innermost [While] that is running stops after a whole
+// number of trips, and fails with the cause. Host tasks get a context that ends with it.
 func (q *Queue) SubmitContext(ctx context.Context, x *Executable, after ...Event) (e Event, err error) {
 	err = q.exec.Locked(func() error {
 		switch {

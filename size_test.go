@@ -77,8 +77,19 @@ func TestMemoryFollowsItsSize(t *testing.T) {
 			t.Errorf("at %d it takes %d bytes", value, got)
 		}
 	}
+	r.fails(second(r.device.NewGraph().Add(fusec.Upload(own, []float32{1}))), fusec.ErrInvalid, "follows sizes")
 	r.fails(own.Read(t.Context(), make([]float32, 1)), fusec.ErrInvalid, "follows sizes")
 	r.fails(second(r.queue.Enqueue(fusec.Fill(own, 1, 1))), fusec.ErrInvalid, "follows sizes")
+}
+
+func TestASizeThatTheDeviceHasNoRoomFor(t *testing.T) {
+	r := newRig(t)
+	count := fusec.NewSize("count", n)
+	own := get(fusec.AllocSized[float32](r.device, count, fusec.Named("own")))(t)
+	x := r.finalize(r.record(fusec.Empty(), fusec.Fill(own, 2, n), fusec.Fence(), r.axpb(own, r.y, 1, 0)))
+	r.failsAt(x.Update(t.Context(), count.To(1<<40)), 1, "own")
+	r.submit(x)
+	r.expect(r.y, func(float32) float32 { return 2 })
 }
 
 func TestASizeThatDoesNotFitChangesNothing(t *testing.T) {
@@ -233,22 +244,30 @@ commands:
 		r.ok(os.WriteFile(path, []byte(strings.NewReplacer(changes...).Replace(text)), 0o600))
 		return graphfile.Load(t.Context(), r.device, path, graphfile.Options{})
 	}
-	file := get(load())(t)
-	x, got := r.finalize(file.Graph), make([]float32, 8)
-	r.ok(x.Update(t.Context(), file.Sizes["n"].To(4)))
-	r.submit(x)
-	r.ok(fusec.Cast[float32](file.Buffers[1].Memory).Read(t.Context(), got))
-	if fmt.Sprint(got) != "[6 6 6 6 6 6 6 6]" {
-		t.Errorf("got %v", got)
+	// A size that is written 3e0 is a float where one is wanted, as any such parameter is.
+	for _, changes := range [][]string{
+		nil,
+		{"n: 3", "n: 3e0", "1.0 / n", "1 / n"},
+		{"most: 8", "most: 8e0", "1.0 / n", "n / most / 2"},
+		{"n: 3", "n: 3e0, h: 1 / n, back: 1 / (h * 16)", "1.0 / n", "back"},
+	} {
+		file := get(load(changes...))(t)
+		x, got := r.finalize(file.Graph), make([]float32, 8)
+		r.ok(x.Update(t.Context(), file.Sizes["n"].To(4)))
+		r.submit(x)
+		r.ok(fusec.Cast[float32](file.Buffers[1].Memory).Read(t.Context(), got))
+		if fmt.Sprint(got) != "[6 6 6 6 6 6 6 6]" {
+			t.Errorf("with %q, got %v", changes, got)
+		}
 	}
 	for _, c := range [][3]string{
 		{"sizes: n", "sizes: [m]", `:3: the size "m" is not a parameter`},
 		{"n: 3", "n: 0.5", "the size n must be an integer"},
 		{"global: twice", "global: twice, local: n", `:11: local cannot follow a size`},
 		{"[t, y,", "[t, y + n,", "an offset cannot follow a size"},
+		{"count: most}", "count: most, init: 1.0 / n}", "init cannot follow a size"},
 		{"- fence", "- {repeat: twice, commands: []}", "repeat cannot follow a size"},
 	} {
 		r.fails(second(load(c[0], c[1])), fusec.ErrInvalid, c[2])
 	}
-	r.fails(second(load("n: 3", "n: 3e0", "1.0 / n", "1 / n")), fusec.ErrInvalid, "a size is an integer")
 }

@@ -59,11 +59,9 @@ func (l *loader) allocate(n *yaml.Node, inputs map[string]string) {
 		}
 		what := "the buffer " + key.Value
 		m := l.mapping(buffers.values[key.Value], what, keys["buffer"]...)
-		b := &Buffer{
-			Name: key.Value, Type: l.text(l.need(m, "type", what), "type"), Count: l.count(l.need(m, "count", what), "count"),
-			Internal: l.flag(m.values["internal"], "internal"),
-		}
-		b.element, b.formula = l.element(m.values["type"]), l.formulaOf(m.values["count"], "count")
+		b := &Buffer{Name: key.Value, Type: l.text(l.need(m, "type", what), "type")}
+		b.Count, b.formula = l.sizedCount(l.need(m, "count", what), "count")
+		b.Internal, b.element = l.flag(m.values["internal"], "internal"), l.element(m.values["type"])
 		l.contents(b, m.values["init"])
 		if inputs[b.Name] != "" {
 			l.fromFile(b, key, inputs[b.Name])

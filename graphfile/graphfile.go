@@ -85,14 +85,14 @@ func Load(ctx context.Context, d *fusec.Device, path string, opts Options) (_ *F
 	l.only(top, "a graph file", keys["file"])
 	params := l.mapping(top.values["params"], "params")
 	l.declareSizes(top.values["sizes"], opts.Sizes, params)
-	l.fixed(func() { l.params(params, opts.Set) })
+	l.params(params, opts.Set)
 	commands := l.list(l.need(top, "commands", "a graph file"), "commands")
 	l.walk(commands, new(int), nil) // refuses too many, before any work is done for them
 	for _, p := range l.list(top.values["programs"], "programs") {
 		l.program(p)
 	}
 	l.Graph = d.NewGraph()
-	l.fixed(func() { l.allocate(top.values["buffers"], opts.Inputs) })
+	l.allocate(top.values["buffers"], opts.Inputs)
 	l.record(l.Graph, commands, queues[l.choice(top.values["queue"], "queue", queues...)])
 	return &l.File, nil
 }

@@ -27,16 +27,18 @@ func (l *loader) launch(m mapping) fusec.Command {
 		}
 		return list
 	}
-	global := l.need(m, "global", "a kernel command")
 	var r fusec.Range
-	l.fixed(func() { r.Global = counts(global, "global") })
+	var formulas []*sizes.Expr
+	for _, item := range oneOrMore(l.need(m, "global", "a kernel command")) {
+		first, formula := l.sizedCount(item, "global")
+		r.Global, formulas = append(r.Global, first), append(formulas, formula)
+	}
 	r.Local, r.Offset = counts(m.values["local"], "local"), counts(m.values["offset"], "offset")
 	given, params := l.list(m.values["args"], "args"), kernel.Params()
 	args := make([]any, len(given))
 	for i := 0; len(given) == len(params) && i < len(given); i++ { // the library reports a wrong count
 		args[i] = l.argument(given[i], params[i], fmt.Sprintf("argument %d (%s) of %s", i, params[i].Name, name.Value))
 	}
-	formulas := lo.Map(oneOrMore(global), func(n *yaml.Node, _ int) *sizes.Expr { return l.formulaOf(n, "global") })
 	if lo.CoalesceOrEmpty(formulas...) == nil {
 		return fusec.Launch(kernel, r, args...)
 	}
@@ -61,22 +63,12 @@ func (l *loader) argument(n *yaml.Node, p fusec.Param, what string) any {
 	case p.Space != ir.Private:
 		return l.typedPointer(n, p, what)
 	}
-	if formula := l.formulaOf(n, what); formula != nil {
-		return l.sizedValue(n, formula, p, what)
+	if n.Kind == yaml.ScalarNode && len(p.Fields) == 1 && len(l.sizeNames) > 0 && l.isNumber(n.Value) {
+		if _, formula := l.follow(n, n.Value, what, readingFor(number.Type{Scalar: p.Fields[0].Scalar})); formula != nil {
+			return l.size(formula)
+		}
 	}
 	return l.value(n, p, what)
-}
-
-// sizedValue reads a scalar that follows sizes. Those are integers, so it must not rest on the other reading of one.
-func (l *loader) sizedValue(n *yaml.Node, formula *sizes.Expr, p fusec.Param, what string) fusec.Size {
-	l.fixed(func() {
-		l.value(n, p, what)
-		isFloat := len(p.Fields) > 0 && readingFor(number.Type{Scalar: p.Fields[0].Scalar}) == asFloat
-		if isFloat && l.eval(n, n.Value, what, asFloat).Float64() != l.eval(n, n.Value, what, asInteger).Float64() {
-			l.fail(n, "%s: a size is an integer, so write a float beside it, as in 1.0 / n", what)
-		}
-	})
-	return l.size(formula)
 }
 
 func (l *loader) special(m mapping, p fusec.Param, what string) any {

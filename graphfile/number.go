@@ -31,24 +31,26 @@ var scientific = regexp.MustCompile(`^\s*[-+]?[\d_.]+[eE]\+?\d+\s*$`)
 
 // define gives a parameter both its readings.
 func (l *loader) define(name string, at *yaml.Node, text, what string) {
-	float := l.eval(at, text, what, asFloat)
-	integer, err := expr.Eval(text, l.names[asInteger])
+	float, floatFormula := l.follow(at, text, what, asFloat)
+	integer, formula, err := expr.Follow(text, l.names[asInteger], l.formulas[asInteger])
 	if err != nil { // a quotient has become zero, so the parameter is for floats
-		integer = float
+		integer, formula = float, floatFormula
 	} else if whole, ok := float.Whole(); ok && scientific.MatchString(text) && whole.BitLen() <= 53 {
 		integer = number.Number{Int: whole}
 	}
 	l.names[asFloat][name], l.names[asInteger][name] = float, integer
-	l.follow(name, at, text)
+	l.formulas[asFloat][name], l.formulas[asInteger][name] = floatFormula, formula
+	l.declare(name, at)
 }
 
 // hide keeps the present meaning of a name, and returns the function that brings it back.
 func (l *loader) hide(name string) (restore func()) {
 	float, had := l.names[asFloat][name]
-	integer, formula := l.names[asInteger][name], l.formulas[name]
-	l.formulas[name] = nil
+	integer, floatFormula, formula := l.names[asInteger][name], l.formulas[asFloat][name], l.formulas[asInteger][name]
+	l.formulas[asFloat][name], l.formulas[asInteger][name] = nil, nil
 	return func() {
-		l.names[asFloat][name], l.names[asInteger][name], l.formulas[name] = float, integer, formula
+		l.names[asFloat][name], l.names[asInteger][name] = float, integer
+		l.formulas[asFloat][name], l.formulas[asInteger][name] = floatFormula, formula
 		if !had {
 			delete(l.names[asFloat], name)
 			delete(l.names[asInteger], name)
@@ -57,11 +59,10 @@ func (l *loader) hide(name string) (restore func()) {
 }
 
 func (l *loader) eval(at *yaml.Node, text, what string, as reading) number.Number {
-	n, err := expr.Eval(text, l.names[as])
-	if err != nil {
-		l.fail(at, "%s: %w", what, err)
+	n, formula := l.follow(at, text, what, as)
+	if formula != nil {
+		l.fail(at, "%s cannot follow a size, as %q does; only a global size, a count and a scalar argument can", what, text)
 	}
-	l.mustBeFixed(at, text, what)
 	return n
 }
 
@@ -116,9 +117,14 @@ func (l *loader) lanes(n *yaml.Node, what string, t number.Type) []number.Number
 }
 
 func (l *loader) natural(at *yaml.Node, text, what string) int {
-	n := l.eval(at, text, what, asInteger)
+	return l.whole(at, l.eval(at, text, what, asInteger), what)
+}
+
+const maxCount = math.MaxInt64 >> 16
+
+func (l *loader) whole(at *yaml.Node, n number.Number, what string) int {
 	whole, ok := n.Whole()
-	if !ok || whole.Sign() < 0 || !whole.IsInt64() || whole.Int64() > math.MaxInt64>>16 {
+	if !ok || whole.Sign() < 0 || !whole.IsInt64() || whole.Int64() > maxCount {
 		l.fail(at, "%s must be a whole number from 0 to 2^47, not %v", what, n)
 	}
 	return int(whole.Int64())

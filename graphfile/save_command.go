@@ -85,7 +85,7 @@ func (o outline) control(n *ir.Node) (*yaml.Node, error) {
 		put(c, "type", bitsOf(condition.Size).String())
 	}
 	if n.Kind == ir.WhileNode {
-		put(c, "limit", n.Control.Limit)
+		put(c, "limit", min(n.Control.Limit, maxCount)) // which no run reaches
 	}
 	for i, start := 0, n; start.Kind != ir.EndNode; i, start = i+1, lo.LastOrEmpty(o.bodies[start]) {
 		body, err := o.list(start)

@@ -232,7 +232,7 @@ func TestSaveBodiesWithEdges(t *testing.T) {
 	get(body.Add(fusec.Launch(add, fusec.Items(2), x, x, 1)))(t)
 	get(body.Add(fusec.Launch(add, fusec.Items(1), y.Add(1), y.Add(1), -1)))(t)
 	bits := fusec.Cast[int32](y).Add(1)
-	roundTrip(t, d, inOrder(t, d, fusec.While(bits, 9, body), fusec.If(bits, nil, body)), "queue: explicit", "while: y + 1", "type: uint", "limit: 9", "else:")
+	roundTrip(t, d, inOrder(t, d, fusec.While(bits, math.MaxInt, body), fusec.If(bits, nil, body)), "queue: explicit", "while: y + 1", "type: uint", "else:")
 }
 
 func TestSaveNamesWhatAFileCannotHold(t *testing.T) {

@@ -9,26 +9,25 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/expr"
+	"github.com/fusec/fusec/internal/number"
 	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/suggest"
 )
 
 // A parameter that is a size has a formula as well as a value, and so has each later one that is computed from it. Where a command
-// takes a [fusec.Size], it gets that formula. Anywhere else but in a buffer, a number that has a formula is an error, since it would
-// silently stay as it was.
+// takes a [fusec.Size], it gets that formula. Anywhere else but in a buffer's count, a number that has a formula is an error, since it
+// would silently stay as it was. Each [reading] has formulas of its own, so a change gives what --set would have.
 
 type sizing struct {
 	sizeNames []string
-	formulas  expr.Formulas
+	formulas  [2]expr.Formulas      // by reading
 	made      map[string]fusec.Size // by their text
-	// fixing is set where sizes may be taken as they now are.
-	fixing bool
 }
 
 // declareSizes notes which parameters are sizes.
 func (l *loader) declareSizes(listed *yaml.Node, more []string, params mapping) {
 	names := lo.Map(oneOrMore(listed), func(n *yaml.Node, _ int) string { return l.text(n, "a size") })
-	l.sizing = sizing{sizeNames: lo.Uniq(append(names, more...)), formulas: expr.Formulas{}, made: map[string]fusec.Size{}}
+	l.sizing = sizing{sizeNames: lo.Uniq(append(names, more...)), formulas: [2]expr.Formulas{{}, {}}, made: map[string]fusec.Size{}}
 	for _, name := range l.sizeNames {
 		if params.values[name] == nil {
 			l.fail(listed, "the size %q is not a parameter%s", name, suggest.Nearest(name, slices.Collect(maps.Keys(params.values))))
@@ -36,33 +35,35 @@ func (l *loader) declareSizes(listed *yaml.Node, more []string, params mapping) 
 	}
 }
 
-// follow gives a parameter that has just been defined its formula, if it has one.
-func (l *loader) follow(name string, at *yaml.Node, text string) {
+// declare makes a size of a parameter that has just been defined, if it is to be one.
+func (l *loader) declare(name string, at *yaml.Node) {
 	i := slices.Index(l.sizeNames, name)
 	if i < 0 {
-		l.formulas[name] = l.formula(at, text, name)
 		return
 	}
 	if l.names[asInteger][name].Int == nil {
 		l.fail(at, "the size %s must be an integer", name)
 	}
-	l.Sizes = lo.Assign(l.Sizes, map[string]fusec.Size{name: fusec.NewSize(name, l.natural(at, name, name))})
-	l.formulas[name] = sizes.Var(i)
+	l.Sizes = lo.Assign(l.Sizes, map[string]fusec.Size{name: fusec.NewSize(name, l.whole(at, l.names[asInteger][name], name))})
+	l.formulas[asInteger][name], l.formulas[asFloat][name] = sizes.Var(i), sizes.Var(i)
+	if l.names[asFloat][name].Int == nil {
+		l.formulas[asFloat][name] = sizes.Apply(sizes.Mul, sizes.Float(1), sizes.Var(i))
+	}
 }
 
-// formula returns an expression as a function of the sizes, or nil if it follows none.
-func (l *loader) formula(at *yaml.Node, text, what string) *sizes.Expr {
-	if len(l.sizeNames) == 0 {
-		return nil
-	}
-	if _, err := expr.Eval(text, l.names[asInteger]); err != nil { // it is for floats, or its reader reports the fault
-		return nil
-	}
-	_, formula, err := expr.Follow(text, l.names[asInteger], l.formulas)
+// follow returns the value of an expression, and its formula, or nil if it follows no size.
+func (l *loader) follow(at *yaml.Node, text, what string, as reading) (number.Number, *sizes.Expr) {
+	n, formula, err := expr.Follow(text, l.names[as], l.formulas[as])
 	if err != nil {
 		l.fail(at, "%s: %w", what, err)
 	}
-	return formula
+	return n, formula
+}
+
+// sizedCount reads a count that may follow sizes.
+func (l *loader) sizedCount(n *yaml.Node, what string) (int, *sizes.Expr) {
+	first, formula := l.follow(n, l.text(n, what), what, asInteger)
+	return l.whole(n, first, what), formula
 }
 
 // size returns the Size for a formula.
@@ -72,27 +73,4 @@ func (l *loader) size(formula *sizes.Expr) fusec.Size {
 		l.made[text] = fusec.SizeOf(text, lo.Map(l.sizeNames, func(name string, _ int) fusec.Size { return l.Sizes[name] })...)
 	}
 	return l.made[text]
-}
-
-// formulaOf is formula for a node, which may be no number.
-func (l *loader) formulaOf(n *yaml.Node, what string) *sizes.Expr {
-	if isNull(n) || n.Kind != yaml.ScalarNode {
-		return nil
-	}
-	return l.formula(n, n.Value, what)
-}
-
-// fixed calls f, which may take the sizes as they now are.
-func (l *loader) fixed(f func()) {
-	was := l.fixing
-	l.fixing = true
-	f()
-	l.fixing = was
-}
-
-// mustBeFixed fails if an expression follows sizes where nothing can.
-func (l *loader) mustBeFixed(at *yaml.Node, text, what string) {
-	if !l.fixing && l.formula(at, text, what) != nil {
-		l.fail(at, "%s cannot follow a size, as %q does; only a global size, a count and a scalar argument can", what, text)
-	}
 }

@@ -15,9 +15,9 @@ func (l *loader) transfer(kind string, m mapping) fusec.Command {
 		element = l.element(m.values["type"])
 	}
 	size := int(element.Size())
-	count, formula := at.Len()/size, l.formulaOf(m.values["count"], "count")
+	count, formula := at.Len()/size, (*sizes.Expr)(nil)
 	if n := m.values["count"]; !isNull(n) {
-		l.fixed(func() { count = l.count(n, "count") })
+		count, formula = l.sizedCount(n, "count")
 	} else if b.formula != nil {
 		bytes := sizes.Apply(sizes.Mul, b.formula, sizes.Int(b.element.Size())).Plus(int64(at.Len() - b.Memory.Len()))
 		formula = lo.Ternary(!typed && at.Len() == b.Memory.Len(), b.formula, sizes.Apply(sizes.Div, bytes, sizes.Int(int64(size))))

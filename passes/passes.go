@@ -13,6 +13,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/account"
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
@@ -183,6 +184,9 @@ func runTable(ctx context.Context, g *ir.Graph, opts Options, state *pass.Contex
 	}
 	if opts.Target.CutsLoops {
 		opts.Target.GPU, opts.Target.CPU = true, false
+	}
+	if slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n != nil && n.Control != nil }) {
+		opts.Target.ParamBytes -= abi.GuardBytes
 	}
 	verified := map[*ir.Kernel]bool{} // no pass changes a kernel in place
 	if err := g.VerifyBut(verified); err != nil {

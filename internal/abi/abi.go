@@ -128,3 +128,6 @@ func ParamBytes(n *ir.Node) int64 {
 	}
 	return bytes
 }
+
+// GuardBytes bounds the parameters that a launch in a loop or a branch gains once the passes are done.
+const GuardBytes = 5 * PointerBytes

@@ -9,7 +9,10 @@ import "github.com/fusec/fusec/ir"
 const BufferAlign = 128
 
 // The bytes to which the arrays that passes make are aligned: a GPU's widest access, and a CPU's cache line and widest vector.
-const WideAlign, LineAlign = 16, 64
+const (
+	WideAlign = 16
+	LineAlign = 64
+)
 
 // ShortestLine is the fewest cells of a flat launch that are worth folding into rows: those of one usual work-group.
 const ShortestLine = UsualGroup

@@ -137,6 +137,10 @@ func (x *Executable) planAndTake(ctx context.Context, j job, take func(*built) e
 func (x *Executable) adopt(key record.Key, v *record.Version, p *built) error {
 	return x.device.Locked(func() error {
 		err := fault.Closed("the executable")
+		if x.device.Owns(x) && x.plans[key] != nil { // the worker has made one meanwhile
+			x.device.Drop(p.loaded)
+			return x.settle(key, v)
+		}
 		if x.device.Owns(x) {
 			x.plans[key] = p
 			err = x.settle(key, v)

@@ -21,7 +21,12 @@ type outside struct {
 
 func (o outside) Task(ctx context.Context, command int) error { return o.items[command].Task(ctx) }
 
-func (o outside) Fault(command int, err error) error { return o.items[command].Fault(err) }
+func (o outside) Fault(command int, err error) error {
+	if command < 0 || command >= len(o.items) { // a hook's
+		return err
+	}
+	return o.items[command].Fault(err)
+}
 
 func (o outside) Events(command int) []exec.Event { return o.items[command].Events }
 

@@ -123,6 +123,9 @@ func (x *Executable) search(ctx context.Context, planner *plan.Planner, v *recor
 		return untimed("the device is only described")
 	}
 	for _, n := range planner.Graph().Nodes {
+		if n.Control != nil {
+			return untimed("a graph with a loop or a branch cannot be timed")
+		}
 		if k := n.Kernel; gating.IsGate(n) || k != nil && (k.Opaque != "" || traits.Prints(k) || traits.MayAccessUnknownMemory(k)) {
 			return untimed(n.Label + " may need more than copies of the memory, or may change more")
 		}

@@ -24,8 +24,15 @@ func IsGate(n *ir.Node) bool { return n.Kind.Blocks() }
 type Set string
 
 // Find returns the gates that each node of a sorted graph waits for, directly or not.
-func Find(g *ir.Graph) map[*ir.Node]Set {
-	if !slices.ContainsFunc(g.Nodes, IsGate) {
+func Find(g *ir.Graph) map[*ir.Node]Set { return find(g, IsGate) }
+
+// Bodies is Find for only the gates that start and end loops and branches.
+func Bodies(g *ir.Graph) map[*ir.Node]Set {
+	return find(g, func(n *ir.Node) bool { return n.Kind.Controls() })
+}
+
+func find(g *ir.Graph, counts func(*ir.Node) bool) map[*ir.Node]Set {
+	if !slices.ContainsFunc(g.Nodes, counts) {
 		return nil
 	}
 	before, through := map[*ir.Node]Set{}, map[*ir.Node]Set{}
@@ -36,7 +43,7 @@ func Find(g *ir.Graph) map[*ir.Node]Set {
 			set = set.with(through[m])
 		}
 		before[n] = set
-		if IsGate(n) {
+		if counts(n) {
 			set, count = set.with(Set(append(make([]byte, count/8), 1<<(count%8)))), count+1
 		}
 		through[n] = set

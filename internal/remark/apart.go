@@ -48,8 +48,8 @@ var (
 		Hints: []Hint{{Text: "Make the fence a barrier, which orders commands and still lets them fuse."}},
 	})
 	OutsideWait = define(Cause{
-		Code: "outside-wait", Class: Asked, Says: notFused + "only one of them must wait for a host task, an outside event, or the start or end of a body",
-		Means: "only one of the two must wait for a host task or an outside event; or the start or the end of a [loop or a branch](control.md) is between them",
+		Code: "outside-wait", Class: Asked, Says: notFused + "only one of them must wait for a host task or an outside event",
+		Means: "only one of the two must wait for a host task or an outside event",
 		Hints: []Hint{{Text: "Have both wait for the same host tasks and events."}},
 	})
 	Limit = define(Cause{

@@ -51,7 +51,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	for merged := true; merged; {
 		merged = f.round(f.producers) || f.round(f.siblings)
 	}
-	f.explain()
+	f.explain(gating.Bodies(g))
 	nodes := lo.SliceToMap(f.groups, func(g *group) (*group, *ir.Node) { return g, f.join(g) })
 	g.Nodes = lo.Map(f.groups, func(g *group, _ int) *ir.Node {
 		nodes[g].After = lo.Map(g.before.byRank(), func(h *group, _ int) *ir.Node { return nodes[h] })
@@ -278,14 +278,14 @@ func (f *fuser) share(large, small *group, pays func(layout) *remark.Reason) (no
 }
 
 // explain remarks on each dependence between groups, and on each two groups in a row.
-func (f *fuser) explain() {
+func (f *fuser) explain(bodies map[*ir.Node]gating.Set) {
 	var previous *group
 	for _, g := range f.groups {
 		if !g.fusable() {
 			continue
 		}
 		for _, h := range lo.Union(f.producers(g, nil), []*group{previous}) {
-			if h == nil || !h.fusable() {
+			if h == nil || !h.fusable() || bodies[h.first()] != bodies[g.first()] { // which nobody expects to fuse
 				continue
 			}
 			no := f.refused[pair{h, g, len(h.members) + len(g.members)}]

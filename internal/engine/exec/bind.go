@@ -2,6 +2,8 @@ package exec
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/samber/lo"
 
@@ -24,7 +26,7 @@ type Arguments struct {
 // Outside is what the steps that meet the outside stand for. Each is known by its one command.
 type Outside interface {
 	Task(ctx context.Context, command int) error
-	// Fault returns the error to report for a task's, or a loop's.
+	// Fault returns the error to report for a command's.
 	Fault(command int, err error) error
 	// Events returns what a wait waits for now.
 	Events(command int) []Event
@@ -81,10 +83,24 @@ func (b *Binding) place(pools *Pools) (err error) {
 		}
 		b.backing[i], err = pools.get(b.device, known.Place.Pool, b.Plan.Pools[known.Place.Pool], b.Loaded.Plan.Pools[known.Place.Pool].Bytes)
 		if err != nil {
-			return err
+			return b.blame(known.Place.Pool, err)
 		}
 	}
 	return nil
+}
+
+// blame names the largest buffer of a pool that could not be had, and the first command that uses it.
+func (b *Binding) blame(pool int, err error) error {
+	largest := slices.IndexFunc(b.Plan.Buffers, func(known plan.Buffer) bool {
+		return known.Place != nil && known.Place.Pool == pool && known.Place.Offset+known.Bytes == b.Plan.Pools[pool].Bytes
+	})
+	user, used := lo.Find(b.Plan.Steps, func(s plan.Step) bool {
+		return len(s.Commands) > 0 && slices.ContainsFunc(s.Args, func(a plan.Arg) bool { return a.Kind == plan.BufferArg && a.Buffer == largest })
+	})
+	if !used || largest >= len(b.Memory) || b.Outside == nil { // scratch memory is no command's
+		return err
+	}
+	return b.Outside.Fault(user.Commands[0], fmt.Errorf("there is no room for %s: %w", b.Plan.Buffers[largest].Name, err))
 }
 
 func (b *Binding) makeSteps() {

@@ -217,7 +217,7 @@ func (l *lowering) launch(s *Step, n *ir.Node, args []ir.Arg, guard Guard) ([]ir
 			return call.Args, nil
 		case k.Opaque != "":
 			return nil, fault.Invalid("%s cannot take a pointer with an offset, or a loaded scalar: it may have local variables or attributes, "+
-				"a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, k.Opaque)
+				"it is called or declared too, or a macro or an included file defines it, and fusec cannot read it (%s)", n.Label, k.Opaque)
 		}
 	}
 	if !n.Range.Uniform() {

@@ -117,13 +117,16 @@ func (k *Kernel) wrap(args []ir.Arg, guard plan.Guard) (c call) {
 		params, values, c.args = append(params, param), append(values, value), append(c.args, given...)
 	}
 	c.name = "fusec_" + k.Code.Name
+	for csource.Mentions(k.home.source.Text, c.name) {
+		c.name += "_"
+	}
 	c.source = fmt.Sprintf("%s\n\n%s __kernel void %s(%s) {%s %s(%s); }\n", k.home.source.Text, strings.Join(k.Code.Attributes, " "),
 		c.name, strings.Join(params, ", ")+guard.Params, guard.Statements, k.Code.Name, strings.Join(values, ", "))
 	return c
 }
 
 // patch gives the kernel's definition more parameters, and first statements that set its own from them.
-// It reports false if the definition is not in the source's own text.
+// It reports false if the definition is not in the source's own text, or if the kernel is also declared or called.
 func (k *Kernel) patch(args []ir.Arg, guard plan.Guard) (call, bool) {
 	c, params, statements := call{name: k.symbol, args: slices.Clone(args)}, "", ""
 	for i, p := range k.Params {
@@ -142,9 +145,26 @@ func (k *Kernel) patch(args []ir.Arg, guard plan.Guard) (call, bool) {
 		params, c.args = params+", "+param, append(c.args, plan.Apart(args[i])...)
 	}
 	c.source = k.home.source.Text
-	// Several may stand under different conditions.
-	for _, d := range slices.Backward(csource.Definitions(c.source, k.Code.Name)) {
+	definitions := csource.Definitions(c.source, k.Code.Name) // several may stand under different conditions
+	if k.Program.occurrences(k.Code.Name) > len(definitions) {
+		return c, false
+	}
+	for _, d := range slices.Backward(definitions) {
 		c.source = c.source[:d.ParamsEnd] + params + guard.Params + c.source[d.ParamsEnd:d.BodyStart] + guard.Statements + statements + c.source[d.BodyStart:]
 	}
 	return c, c.source != k.home.source.Text
+}
+
+// occurrences counts the places in the program's own text where a function is defined, declared or called.
+func (p *Program) occurrences(function string) (count int) {
+	for _, u := range p.units {
+		previous := ""
+		for t := range csource.Tokens(u.source.Text) {
+			if previous == function && t.Text == "(" {
+				count++
+			}
+			previous = t.Text
+		}
+	}
+	return count
 }
