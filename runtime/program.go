@@ -100,7 +100,14 @@ func (p *Program) build(binary []byte) (err error) {
 	return p.compile()
 }
 
+// oneAtATime is held by each build on Intel's CPU runtime, which has crashed with two at once.
+var oneAtATime sync.Mutex
+
 func (p *Program) compile() error {
+	if p.context.Device.ReordersSums {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+	}
 	err := cl.BuildProgram.Call(uintptr(p.handle), 1, uintptr(unsafe.Pointer(&p.context.Device.id)), uintptr(unsafe.Pointer(cl.Text(p.key.options))), 0, 0)
 	if errors.Is(err, cl.BuildProgramFailure) || errors.Is(err, cl.InvalidBuildOptions) {
 		return &BuildError{Log: p.Log(), Status: err}

@@ -28,8 +28,11 @@ func LongestRow(length int64, looped bool, target ir.Target) (least, most int64)
 	return least, most
 }
 
-// Run is the cells that one work-item of a CPU runs along, where a size says how long the line is.
+// Run is the cells that one work-item of a CPU runs along, where a size says how long the line is, or no local size divides that.
 const Run = 1024
+
+// FewestRuns is how many of those it takes for the cores to share a line evenly.
+func FewestRuns(target ir.Target) int64 { return 8 * max(target.ComputeUnits, 1) }
 
 // RangeAllowance is the share of their time that launches may seem to lose by merging. They are priced at the largest sizes of
 // a class, where a launch is nothing, but must also serve the smallest, where it is all.

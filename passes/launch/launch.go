@@ -38,6 +38,9 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 			}
 			passByValue(n)
 			n.Kernel = numerics.InsertOptBarriers(n.Kernel)
+			if ctx.Target.ScalarCalls && n.Kernel.Any(synchronizes) { // the flag marks Intel's CPU runtime
+				n.Kernel = numerics.HideNegations(n.Kernel, len(own))
+			}
 			return *n
 		})
 		for i := range own {
@@ -63,6 +66,8 @@ func Groups(g *ir.Graph, ctx *pass.Context) error {
 	})
 	return nil
 }
+
+func synchronizes(v *ir.Value) bool { return traits.IsBarrier(v) || v.Op == ir.OpCollective }
 
 // paramBytes returns a bound on the room that a kernel's parameters take, once they are passed by value.
 func paramBytes(k *ir.Kernel) (bytes int64) {
@@ -136,6 +141,10 @@ func group(n *ir.Node, alike bool, ctx *pass.Context) {
 	own, room := n.Range.Global, min(cost.GroupSize(n.Range.Items(), target), target.MaxGroup)
 	if alike {
 		room = min(cost.UsualGroup, target.MaxGroup)
+	}
+	if !alike && ctx.Sizes == nil && wantsRuns(n, min(room, target.MaxLocal[0]), target) {
+		inRuns(n)
+		return
 	}
 	// A block shares more of what it loads than a line does.
 	switch {
