@@ -22,7 +22,7 @@ test:
 test-slow:
 	@scripts/setup test
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
-	go test -timeout 60m -run 'TestCases|Workloads|TiledForAGPU|TestLoops' . -slow
+	go test -timeout 60m -run 'TestCases|Workloads|Tiled|TestLoops' . -slow
 	go test -timeout 30m ./passes/ranges
 	go test -timeout 30m -run 'Graphs$$|Solvers$$' ./internal/random -seed 2 -graphs 32
 

@@ -120,7 +120,7 @@ func TestGroupCases(t *testing.T) {
 // TestTiledForAGPU gives whatever device there is the code that a GPU would get, however small the launch.
 func TestTiledForAGPU(t *testing.T) {
 	if !*slow {
-		t.Skip("it runs under Oclgrind, and make test-slow runs it on the device")
+		t.Skip("make test-slow runs it, on the device and under Oclgrind")
 	}
 	for _, path := range cases(t, "recompute", "fold") {
 		t.Run(filepath.Base(path), func(t *testing.T) { runAsOnAGPU(t, path) })
@@ -135,6 +135,9 @@ func runAsOnAGPU(t *testing.T, path string) {
 }
 
 func TestTiledCasesHaveNoRace(t *testing.T) {
+	if !*slow {
+		t.Skip("make test-slow runs it")
+	}
 	devicetest.UnderOclgrind(t, "TestTiledForAGPU", "-slow")
 }
 

@@ -24,7 +24,7 @@ import (
 var (
 	seed      = flag.Uint64("seed", 1, "the seed of the first library of kernels")
 	libraries = flag.Int("libraries", 1, "how many libraries to draw graphs from")
-	graphs    = flag.Int("graphs", 16, "how many graphs to draw from each library")
+	graphs    = flag.Int("graphs", 24, "how many graphs to draw from each library")
 	controls  = flag.Int("controls", 14, "draw a loop or a branch for one command in so many")
 	resized   = flag.Int("resized", 6, "change the sizes of one graph in so many")
 
