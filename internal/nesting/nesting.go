@@ -66,14 +66,6 @@ func (t Tree) Opener(start *ir.Node) *ir.Node {
 	return start
 }
 
-// Holds reports whether a node is anywhere inside a loop or a branch.
-func (t Tree) Holds(opener, n *ir.Node) bool {
-	for n != nil && t.Opener(t[n]) != opener {
-		n = t.Opener(t[n])
-	}
-	return n != nil
-}
-
 // between returns those of some sorted nodes that come after the first, and are the last or come before it.
 func between(nodes []*ir.Node) (found []*ir.Node) {
 	follows, leads := map[*ir.Node]bool{nodes[0]: true}, map[*ir.Node]bool{nodes[len(nodes)-1]: true}

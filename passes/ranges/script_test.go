@@ -67,7 +67,11 @@ func must[T any](x T, err error) T {
 func newBench(t testing.TB, s script, gpu bool, room int) *bench {
 	b := &bench{script: s, t: t, device: devicetest.Open(t), room: room, memory: map[string]fusec.Ptr[float32]{}}
 	b.queue, b.target = must(b.device.NewQueue()), b.device.Info().Target
-	b.program = must(b.device.Build(t.Context(), fusec.Source{Text: string(must(os.ReadFile("testdata/kernels.cl")))}))
+	var text []byte
+	for _, path := range []string{"../../bench/workloads/vector.cl", "../../bench/workloads/rows.cl", "testdata/kernels.cl"} {
+		text = append(text, must(os.ReadFile(path))...)
+	}
+	b.program = must(b.device.Build(t.Context(), fusec.Source{Text: string(text)}))
 	if gpu {
 		b.target = devicetest.AsGPU(b.device)
 	}
