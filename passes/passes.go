@@ -102,7 +102,7 @@ func services(ctx *pass.Context) pass.Services {
 		OneGroup:  func(nodes []*ir.Node, size int64) *ir.Node { return fuse.OneGroup(nodes, size, ctx) },
 		Regrouped: func(n *ir.Node, size, groups int64) *ir.Node { return fuse.Regrouped(n, size, groups, ctx) },
 		Resizable: func(n *ir.Node) bool { return fuse.Resizable(n, ctx) },
-		Try:       func(g *ir.Graph) []pass.Launch { return try(g, ctx) },
+		Try:       func(part pass.Subgraph) []pass.Launch { return try(part, ctx) },
 	}
 }
 
@@ -142,6 +142,8 @@ type Options struct {
 	ScratchLimit *int64
 	// Choice overrides the cost model.
 	Choice Choice
+	// Groups gives some commands another Choice. It is for the engine's tuning.
+	Groups []pass.Group
 	// Observe, if not nil, is shown the graph after each pass. It must not change it.
 	Observe func(pass string, took time.Duration, g *ir.Graph)
 	// Account, if not nil, is given what an explanation needs of the run. It is for the engine, which alone can make one.
@@ -197,6 +199,7 @@ func runTable(ctx context.Context, g *ir.Graph, opts Options, state *pass.Contex
 		return Report{}, err
 	}
 	*state = pass.Context{Target: opts.Target, Always: opts.Mode == Always || opts.Require, Fusions: -1, Choice: opts.Choice, Kept: map[*ir.Buffer]bool{}}
+	state.Choices = pass.NewChoices(opts.Choice, opts.Groups)
 	state.AllowOutOfBounds, state.Sizes, state.Services = opts.AllowOutOfBounds, class, services(state)
 	if opts.Limit != nil {
 		state.Fusions = max(*opts.Limit, 0)

@@ -1,9 +1,12 @@
 package passes
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -31,6 +34,31 @@ func TestATileSharesWhatItsCellsLoad(t *testing.T) {
 	r.run(func(o *Options) { o.Choice.Rows = 6 }).launches(1).has(8, "= *(global any_float4 *)").has(32+3, "+ 1.0f").has(1, "max(")
 	cpu := r.run(func(o *Options) { o.Choice.Rows, o.Target.GPU, o.Target.CPU = 2, false, true })
 	cpu.launches(1).has(0, "float4").has(2, "for (;;)").has(4+3, "+ 1.0f")
+}
+
+func TestEachGroupHasItsOwnChoice(t *testing.T) {
+	r := record(t, `kernel void blur(global const float *a, global float *b) {
+		int x = get_global_id(0), y = get_global_id(1);
+		b[y * 1024 + x] = a[max(y - 1, 0) * 1024 + x] + a[y * 1024 + x] + a[min(y + 1, 1023) * 1024 + x]; }`)
+	for _, names := range [][]any{{"a", "t"}, {"t", "b"}, {"c", "t2"}, {"t2", "d"}} {
+		r.launch("blur", 1, 0, names...)
+		r.Nodes[len(r.Nodes)-1].Range = ir.Range{Dims: 2, Global: [3]int64{1024, 1024, 1}}
+	}
+	r.Nodes = slices.Insert(r.Nodes, 2, &ir.Node{Kind: ir.FenceNode, After: r.Nodes[1:2:2]})
+	r.Nodes[3].After = r.Nodes[2:3:3]
+	with := func(first, second Choice) outcome {
+		return r.run(func(o *Options) { o.Choice, o.Groups = first, []pass.Group{{Commands: []int{3, 4}, Choice: second}} })
+	}
+	noStream := cost.StreamChoice{Steps: -1}
+	streamed, apart := Choice{Depth: -1}, Choice{Depth: -1, Stream: noStream}
+	with(streamed, apart).launches(3).has(1, "void fusec_stream_")
+	with(apart, streamed).launches(3).has(1, "void fusec_stream_")
+	with(apart, Choice{Stream: noStream}).launches(3).has(0, "void fusec_stream_")
+	low, tall := Choice{Rows: 2, Stream: noStream}, Choice{Rows: 6, Stream: noStream}
+	stores := func(o outcome) int { return strings.Count(o.code, "*(global any_float4 *)") }
+	if mixed, lows, talls := stores(with(low, tall)), stores(with(low, low)), stores(with(tall, tall)); mixed != lows+talls || lows == talls { // equal code counts once
+		t.Errorf("low and tall tiles have %d wide accesses; both low have %d, and both tall %d", mixed, lows, talls)
+	}
 }
 
 func TestACostlyProducerIsNotComputedAgain(t *testing.T) {

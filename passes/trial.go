@@ -4,15 +4,14 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes/coarsen"
 )
 
 // try runs the passes that decide what shares a launch, and estimates their result.
 // Nothing that they find or say reaches the run that asks.
-func try(g *ir.Graph, asker *pass.Context) (launches []pass.Launch) {
-	state := asker.Fork()
-	state.Services = services(state)
+func try(part pass.Subgraph, asker *pass.Context) (launches []pass.Launch) {
+	g, state := part.Graph, asker.Fork()
+	state.Choices, state.Services = part.Choices, services(state)
 	commands := len(g.Nodes)
 	for _, p := range lo.Filter(table, func(p entry, _ int) bool { return p.tried }) {
 		state.RenewBudget(g, commands)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/budget"
-	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/traits"
@@ -22,6 +21,8 @@ type Context struct {
 	Always bool
 	// Fusions is the number of fusions that may still be made; a negative number is no limit.
 	Fusions int
+	// Choices has a Choice for each command, and Choice is the one in force; see [Context.Choose].
+	Choices Choices
 	Choice  Choice
 	// AllowOutOfBounds leaves a command that reaches outside its memory to its own source.
 	AllowOutOfBounds bool
@@ -62,22 +63,10 @@ type Moved struct {
 	Read, Written int64
 }
 
-// A Choice overrides the cost model, so that tuning can time what that would not pick. Zeros leave it be.
-type Choice struct {
-	// Depth is the most producers that one launch recomputes; a negative number is none.
-	Depth int
-	// Lanes, Rows and Layers bound the size of a work-item's tile; with negative Rows there are no tiles.
-	// Lanes also counts for work-groups that work together; on a CPU, a negative number leaves them to the driver.
-	Lanes, Rows, Layers int64
-	// Stream and Panels are for streamed launches and for tiled loops.
-	Stream cost.StreamChoice
-	Panels cost.PanelShape
-}
-
 // Fork returns a context with the same options, for a trial whose findings are then dropped.
 func (c *Context) Fork() *Context {
 	return &Context{
-		Target: c.Target, Always: c.Always, Fusions: c.Fusions, Choice: c.Choice, AllowOutOfBounds: c.AllowOutOfBounds, ScratchLimit: c.ScratchLimit,
+		Target: c.Target, Always: c.Always, Fusions: c.Fusions, Choices: c.Choices, Choice: c.Choice, AllowOutOfBounds: c.AllowOutOfBounds, ScratchLimit: c.ScratchLimit,
 		Sizes: c.Sizes, Unchecked: c.Unchecked, Kept: map[*ir.Buffer]bool{},
 	}
 }

@@ -1,6 +1,12 @@
 package pass
 
-import "github.com/fusec/fusec/ir"
+import (
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/fusec/fusec/ir"
+)
 
 // No pass imports another, and only the driver runs one. A pass that weighs a change must still know what the
 // others would make of it, so the driver lends it their answers. None of these changes the graph.
@@ -19,8 +25,28 @@ type Services struct {
 	Regrouped func(n *ir.Node, size, groups int64) *ir.Node
 	// Resizable reports whether the work-groups of a cooperative node may be parts of larger ones.
 	Resizable func(n *ir.Node) bool
-	// Try returns the launches that the passes after streaming would make of a graph of its own, which they change.
-	Try func(*ir.Graph) []Launch
+	// Try returns the launches that the passes after streaming would make of a Subgraph, which they change.
+	Try func(Subgraph) []Launch
+}
+
+// A Subgraph is a graph of copies of some nodes, with the edges among them. The one command of each is its place in the list.
+type Subgraph struct {
+	*ir.Graph
+	Choices Choices
+}
+
+// Subgraph returns that of some nodes of a graph.
+func (c *Context) Subgraph(g *ir.Graph, nodes []*ir.Node) Subgraph {
+	part := (&ir.Graph{Buffers: g.Buffers, Nodes: nodes}).Clone()
+	own := lo.Keyify(part.Nodes)
+	var groups []Group
+	for i, n := range part.Nodes {
+		n.Commands, n.After = []int{i}, slices.DeleteFunc(n.After, func(m *ir.Node) bool { return !lo.HasKey(own, m) })
+		if choice := c.ChoiceOf(nodes[i]); choice != c.Choice {
+			groups = append(groups, Group{[]int{i}, choice})
+		}
+	}
+	return Subgraph{part, NewChoices(c.Choice, groups)}
 }
 
 // A Launch is some commands, with the nanoseconds that they should take. It Flips some bytes between buffers and their twins.

@@ -17,6 +17,16 @@ type Use struct {
 	Writes bool
 }
 
+// Conflict reports whether two lists use the same byte, and one of them writes it.
+func Conflict(some, others []Use) bool {
+	return slices.ContainsFunc(some, func(x Use) bool {
+		return slices.ContainsFunc(others, func(y Use) bool {
+			common := x.Bytes.Meet(y.Bytes)
+			return x.Buffer == y.Buffer && (x.Writes || y.Writes) && common.Lo <= common.Hi
+		})
+	})
+}
+
 // Uses returns what a node touches, its reads first. One that is not specialized may read and write all
 // of each buffer that it is given.
 func (c *Context) Uses(n *ir.Node) []Use {

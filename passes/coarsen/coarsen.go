@@ -46,6 +46,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 func coarsen(n *ir.Node, ctx *pass.Context) bool {
 	name, start := n.Kernel.Name, ctx.Budget.Used
 	defer ctx.Budget.Searched(name, start)
+	defer ctx.Choose(ctx.ChoiceOf(n))()
 	o := best(n.Kernel, n.Range, ctx, func() bool { return ctx.Budget.MaySearch(name) })
 	if o.build != nil {
 		n.Kernel, n.Range = o.build()
@@ -80,12 +81,14 @@ func minorKernels(g *ir.Graph, ctx *pass.Context) map[*ir.Kernel]bool {
 type question struct {
 	kernel *ir.Kernel
 	extent ir.Range
+	choice pass.Choice
 }
 
 // Estimate returns the nanoseconds that a specialized node will take, once it is coarsened.
 func Estimate(n *ir.Node, ctx *pass.Context) float64 {
 	k, r, always := n.Kernel, n.Range, func() bool { return true }
-	return pass.Once(ctx, question{k, r}, func() option {
+	defer ctx.Choose(ctx.ChoiceOf(n))()
+	return pass.Once(ctx, question{k, r, ctx.Choice}, func() option {
 		var o option
 		ctx.Briefly(k, func() { o = search(k, r, ctx, always) })
 		if o.build != nil { // most are never built, and what that takes is large, so it is found again
@@ -101,7 +104,7 @@ func Estimate(n *ir.Node, ctx *pass.Context) float64 {
 }
 
 func best(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) option {
-	return pass.Once(ctx, question{k, r}, func() option { return search(k, r, ctx, mayTile) })
+	return pass.Once(ctx, question{k, r, ctx.Choice}, func() option { return search(k, r, ctx, mayTile) })
 }
 
 func search(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) option {

@@ -25,12 +25,9 @@ import (
 
 // Epilogues moves consumers into the stores of their producers.
 func Epilogues(g *ir.Graph, ctx *pass.Context) error {
-	if ctx.Choice.Depth < 0 {
-		return nil
-	}
 	l, into := newList(g, ctx), map[*ir.Node][]*ir.Node{}
 	for at, n := range g.Nodes {
-		if !pass.Specialized(n) || l.Fusions == 0 || !isEpilogue(n, ctx) {
+		if !pass.Specialized(n) || l.Fusions == 0 || ctx.ChoiceOf(n).Depth < 0 || !isEpilogue(n, ctx) {
 			continue
 		}
 		t, name, start := l.newTrial(at), n.Kernel.Name, ctx.Budget.Used

@@ -33,14 +33,11 @@ const (
 
 // Run takes producers into their consumers, from the last launch back.
 func Run(g *ir.Graph, ctx *pass.Context) error {
-	if ctx.Choice.Depth < 0 {
-		return nil
-	}
 	l, into := newList(g, ctx), map[*ir.Node][]*ir.Node{}
 	tried, failures := map[*ir.Kernel]bool{}, map[string]int{}
 	succeeded, costly := map[*ir.Kernel]bool{}, map[*ir.Kernel]int{}
 	for at, n := range slices.Backward(g.Nodes) {
-		if !pass.Specialized(n) {
+		if !pass.Specialized(n) || ctx.ChoiceOf(n).Depth < 0 {
 			continue
 		}
 		name := n.Kernel.Name
@@ -103,6 +100,7 @@ func (l *list) finish(g *ir.Graph, into map[*ir.Node][]*ir.Node) {
 // It asks mayGoOn before each producer.
 func (l *list) best(at int, mayGoOn func() bool) (chosen *trial, made launch) {
 	consumer := l.nodes[at]
+	defer l.Choose(l.ChoiceOf(consumer))()
 	t := l.newTrial(at)
 	why := map[int]*remark.Reason{}
 	var apart, saved float64

@@ -22,12 +22,12 @@ import (
 
 // Run serializes the launches whose work-items work together.
 func Run(g *ir.Graph, ctx *pass.Context) error {
-	if !ctx.Target.CPU || ctx.Choice.Lanes < 0 {
+	if !ctx.Target.CPU {
 		return nil
 	}
 	// Launches of one kernel may have been recorded or not, so they are not taken together.
 	for _, n := range pass.Nodes(g) {
-		if n.Range.GroupSize() < 2 || pass.Tentative(n) && n.Range.Items() < cost.SmallLaunch {
+		if n.Range.GroupSize() < 2 || ctx.ChoiceOf(n).Lanes < 0 || pass.Tentative(n) && n.Range.Items() < cost.SmallLaunch {
 			continue
 		}
 		type question struct {

@@ -41,9 +41,6 @@ type redoer struct {
 
 // Redo makes stages the prologues of their consumers.
 func Redo(g *ir.Graph, ctx *pass.Context) error {
-	if ctx.Choice.Depth < 0 {
-		return nil
-	}
 	r, eras := &redoer{ctx, g.Nodes, twin.New(g, ctx)}, pass.Eras(g)
 	var waiting []int
 	changed := false
@@ -52,7 +49,7 @@ func Redo(g *ir.Graph, ctx *pass.Context) error {
 			continue
 		}
 		waiting = slices.DeleteFunc(waiting, func(place int) bool { return eras[place] != eras[at] })
-		if pass.Specialized(n) && len(n.Commands) > 0 && isStage(n, ctx) { // a copy to a twin, redone, would need a twin
+		if pass.Specialized(n) && len(n.Commands) > 0 && ctx.ChoiceOf(n).Depth >= 0 && isStage(n, ctx) { // a copy to a twin, redone, would need a twin
 			waiting = append(waiting[max(len(waiting)+1-maxWaiting, 0):], at)
 			continue
 		}
@@ -86,7 +83,7 @@ func (r *redoer) due(waiting []int, at int) (due, rest []int) {
 	rest = waiting
 	for work := []int{at}; len(work) > 0; work = work[1:] {
 		rest = slices.DeleteFunc(rest, func(place int) bool {
-			tied := r.conflict(r.nodes[place], r.nodes[work[0]])
+			tied := pass.Conflict(r.Uses(r.nodes[place]), r.Uses(r.nodes[work[0]]))
 			if tied {
 				due, work = append(due, place), append(work, place)
 			}
@@ -95,14 +92,6 @@ func (r *redoer) due(waiting []int, at int) (due, rest []int) {
 	}
 	slices.Sort(due)
 	return due, rest
-}
-
-func (r *redoer) conflict(m, n *ir.Node) bool {
-	return slices.ContainsFunc(r.Uses(m), func(u pass.Use) bool {
-		return slices.ContainsFunc(r.Uses(n), func(v pass.Use) bool {
-			return u.Buffer == v.Buffer && (u.Writes || v.Writes) && u.Bytes.Lo <= v.Bytes.Hi && v.Bytes.Lo <= u.Bytes.Hi
-		})
-	})
 }
 
 // redo makes some stages the prologue of the consumer at a place, if that can be done and pays.

@@ -54,9 +54,6 @@ type soloist struct {
 }
 
 func solo(g *ir.Graph, ctx *pass.Context, early bool) error {
-	if ctx.Choice.Depth < 0 {
-		return nil
-	}
 	s, changed := soloist{ctx, early, pass.InSeveralEras(g)}, false
 	for _, run := range s.runs(g) {
 		size := s.groupSize(run)
@@ -90,7 +87,7 @@ func (s soloist) runs(g *ir.Graph) (runs [][]*ir.Node) {
 		if n.Kind == ir.EmptyNode {
 			continue
 		}
-		small := pass.Specialized(n) && (n.Range.GroupSize() == 0 || n.Range.Items() <= largest) && s.extra(n) < cost.LaunchShare(s.early)
+		small := pass.Specialized(n) && s.ChoiceOf(n).Depth >= 0 && (n.Range.GroupSize() == 0 || n.Range.Items() <= largest) && s.extra(n) < cost.LaunchShare(s.early)
 		hasMath := small && pass.HasMath(n)
 		if !small || eras[at] != era || hasMath && n.Kernel.Math != math {
 			runs, open, era = append(runs, open), nil, eras[at]

@@ -30,12 +30,7 @@ const (
 // learnPlain finds the blocks around a place in the graph.
 func (s *searcher) learnPlain(g *ir.Graph, at int) {
 	start := max(min(at-trialLead, len(g.Nodes)-trialNodes), 0)
-	part := &ir.Graph{Buffers: slices.Clip(g.Buffers), Nodes: g.Nodes[start:min(start+trialNodes, len(g.Nodes))]}
-	part = part.Clone()
-	for i, n := range part.Nodes {
-		n.Commands = []int{i}
-		n.After = slices.DeleteFunc(n.After, func(m *ir.Node) bool { return !slices.Contains(part.Nodes, m) })
-	}
+	part := s.Subgraph(g, g.Nodes[start:min(start+trialNodes, len(g.Nodes))])
 	// What starts at each step ends no sooner than at reach, and takes some time.
 	reach, times := make([]int, len(part.Nodes)), make([]float64, len(part.Nodes))
 	whole := block{steps: s.steps[start:][:len(reach)]}

@@ -165,8 +165,10 @@ func (s *searcher) wholly(b *ir.Buffer, fields fieldSet) bool {
 
 // stream offers each launch over a grid that ends at a place.
 func (s *searcher) stream(next *route, end int, g *grid) {
-	seg := s.emptySegment(ending{s.live[end], g})
-	for start := end - 1; start >= 0; start-- {
+	choice := s.choices[end-1]
+	defer s.Choose(*choice)()
+	seg := s.emptySegment(ending{s.live[end], g, choice})
+	for start := end - 1; start >= 0 && s.choices[start].Stream.Steps >= 0; start-- {
 		seg = s.extend(seg, s.steps[start])
 		if seg.full {
 			return

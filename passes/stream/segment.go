@@ -29,8 +29,9 @@ type segment struct {
 }
 
 type ending struct {
-	live *liveSet
-	grid *grid
+	live   *liveSet
+	grid   *grid
+	choice *pass.Choice
 }
 
 const (
@@ -93,17 +94,7 @@ func (u *update) clashes(v *update) bool {
 	if pass.HasMath(u.node) && pass.HasMath(v.node) && u.node.Kernel.Math != v.node.Kernel.Math {
 		return true
 	}
-	return conflict(u.outside, v.outside) || conflict(u.outside, v.inside) || conflict(u.inside, v.outside)
-}
-
-// conflict reports whether two lists use the same byte, and one of them writes it.
-func conflict(some, others []pass.Use) bool {
-	return slices.ContainsFunc(some, func(x pass.Use) bool {
-		return slices.ContainsFunc(others, func(y pass.Use) bool {
-			common := x.Bytes.Meet(y.Bytes)
-			return x.Buffer == y.Buffer && (x.Writes || y.Writes) && common.Lo <= common.Hi
-		})
-	})
+	return pass.Conflict(u.outside, v.outside) || pass.Conflict(u.outside, v.inside) || pass.Conflict(u.inside, v.outside)
 }
 
 // fits reports whether the device takes the parameters and the tables of some updates, with a twin for each buffer.

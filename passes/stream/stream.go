@@ -25,11 +25,13 @@ type graph struct {
 	arrays arrays
 	fields []*field
 	steps  []*step
+	// choices has that of each node. Equal launches share a step, and need not share a choice.
+	choices []*pass.Choice
 }
 
 // Run streams the launches that gain by it. The nodes that it makes are Alone until [Release].
 func Run(g *ir.Graph, ctx *pass.Context) error {
-	if ctx.Choice.Stream.Steps < 0 {
+	if lo.EveryBy(g.Nodes, func(n *ir.Node) bool { return ctx.ChoiceOf(n).Stream.Steps < 0 }) {
 		return nil
 	}
 	type launch struct {
@@ -46,7 +48,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	if fields == nil {
 		return nil
 	}
-	s := newSearcher(&graph{found, fields, found.steps(g, ctx)}, ctx)
+	s := newSearcher(&graph{found, fields, found.steps(g, ctx), choicesOf(g, ctx)}, ctx)
 	best := s.search()
 	if first := s.unlimited(best).firstStream(); first >= 0 {
 		s.learnPlain(g, first)
@@ -58,6 +60,14 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		ctx.InvalidateEdges()
 	}
 	return nil
+}
+
+// choicesOf returns the choice of each node, with one pointer for those that are equal.
+func choicesOf(g *ir.Graph, ctx *pass.Context) []*pass.Choice {
+	return lo.Map(g.Nodes, func(n *ir.Node, _ int) *pass.Choice {
+		choice := ctx.ChoiceOf(n)
+		return pass.Once(ctx, choice, func() *pass.Choice { return new(choice) })
+	})
 }
 
 // unlimited returns the best route if there were no limit on scratch memory, given the best within it.

@@ -129,7 +129,7 @@ func (u *update) checked() *update {
 		}
 	}
 	u.inside, u.outside = lo.Uniq(u.inside), lo.Uniq(u.outside)
-	if conflict(u.inside, u.outside) {
+	if pass.Conflict(u.inside, u.outside) {
 		return nil
 	}
 	return u

@@ -85,7 +85,7 @@ func dropCarried(g *ir.Graph, nodes []*ir.Node, local map[*ir.Buffer]bool, ctx *
 		own.Internal, own.NoInit, own.Parent = local[b], false, nil
 		return b, own
 	})
-	trial := alone(g, nodes)
+	trial := ctx.Subgraph(g, nodes)
 	trial.Buffers = lo.Map(g.Buffers, func(b *ir.Buffer, _ int) *ir.Buffer { return standIns[b] })
 	for _, n := range trial.Nodes {
 		for i, a := range n.Args {
@@ -115,14 +115,4 @@ func unfilled(nodes []*ir.Node, among map[*ir.Buffer]bool, ctx *pass.Context) ma
 		}
 	}
 	return doubtful
-}
-
-// alone returns a graph of copies of some nodes, with the edges among them.
-func alone(g *ir.Graph, nodes []*ir.Node) *ir.Graph {
-	part := (&ir.Graph{Buffers: g.Buffers, Nodes: nodes}).Clone()
-	own := lo.Keyify(part.Nodes)
-	for _, n := range part.Nodes {
-		n.After = slices.DeleteFunc(n.After, func(m *ir.Node) bool { return !lo.HasKey(own, m) })
-	}
-	return part
 }

@@ -112,12 +112,11 @@ func (l loop) carried(head int) []ir.Arg {
 
 // time returns the estimate for a trip that starts after a head.
 func (l loop) time(head int) float64 {
-	trial := alone(l.graph, slices.Concat([]*ir.Node{l.while}, l.body[head:], l.body[:head], []*ir.Node{l.end}))
+	trial := l.Subgraph(l.graph, slices.Concat([]*ir.Node{l.while}, l.body[head:], l.body[:head], []*ir.Node{l.end}))
 	for _, marker := range []*ir.Node{trial.Nodes[0], lo.LastOrEmpty(trial.Nodes)} {
 		marker.Args = slices.Concat(marker.Args, l.carried(head))
 	}
 	for i, n := range trial.Nodes {
-		n.Commands = []int{i}
 		n.After = lo.Filter(trial.Nodes[:i], func(m *ir.Node, _ int) bool { return !m.Works() || !n.Works() || conflict(m, n, l.Context) })
 	}
 	launches := l.Try(trial)
@@ -135,7 +134,7 @@ func conflict(first, second *ir.Node, ctx *pass.Context) bool {
 
 // rotate leaves only the edges that say where each node belongs.
 func (l loop) rotate(head int) {
-	carried, early := l.carried(head), alone(l.graph, l.body[:head]).Nodes
+	carried, early := l.carried(head), (&ir.Graph{Nodes: l.body[:head]}).Clone().Nodes
 	for _, n := range early {
 		n.After = slices.Clone(l.while.After)
 	}

@@ -17,16 +17,19 @@ import (
 // A candidate runs this often, or until it has taken this long.
 const timedRuns, timedFor = 15, 300 * time.Millisecond
 
+// Its launches are timed in runs of their own, since an event for each slows the host.
+const profiledRuns = 3
+
 // ErrNoRoom is wrapped by the error of a [Timer] that cannot have its memory.
 var ErrNoRoom = errors.New("the device has no room")
 
 // A Timer times plans on copies of some memory, which it leaves alone. No step may meet the outside.
 type Timer struct {
-	device *Device
-	args   Arguments
-	queue  *runtime.Queue
-	copies map[int]*Allocation // by number
-	pools  Pools
+	device          *Device
+	args            Arguments
+	queue, profiled *runtime.Queue
+	copies          map[int]*Allocation // by number
+	pools           Pools
 }
 
 // NewTimer returns a timer, which the caller must Close.
@@ -41,41 +44,80 @@ func (t *Timer) Close() {
 			a.Free()
 		}
 		t.pools.Free()
-		if t.queue != nil {
-			t.queue.Release()
+		for _, q := range lo.Compact([]*runtime.Queue{t.queue, t.profiled}) {
+			q.Release()
 		}
 		return nil
 	})
 }
 
-// Time returns the least time that a run takes. Each starts from fresh copies: a graph may be fit to run once only.
-func (t *Timer) Time(ctx context.Context, p *Loaded) (time.Duration, error) {
-	best, spent := time.Duration(math.MaxInt64), time.Duration(0)
+// Time returns the least time that a run takes, and the part of that for each launch. Each run starts from fresh
+// copies: a graph may be fit to run once only.
+func (t *Timer) Time(ctx context.Context, p *Loaded) (whole time.Duration, each []time.Duration, _ error) {
+	whole = math.MaxInt64
+	launches, spent := 0, time.Duration(0)
 	for run := 0; run < timedRuns && (run < 3 || spent < timedFor); run++ {
-		err := t.device.Locked(func() error {
-			steps, err := t.prepare(p)
-			if err != nil {
-				return err
-			}
+		err := t.run(ctx, p, func(steps []runtime.Step) error {
 			start := time.Now()
-			_, err = t.queue.Run(steps)
+			_, err := t.queue.Run(steps)
 			err = cmp.Or(err, t.queue.Finish())
 			if took := time.Since(start); run > 0 { // in the first, the driver may still be compiling
-				best, spent = min(best, took), spent+took
+				whole, spent, launches = min(whole, took), spent+took, len(steps)
 			}
 			return err
 		})
-		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
-			return 0, err
+		if err != nil {
+			return 0, nil, err
 		}
 	}
-	return best, nil
+	each, err := t.profile(ctx, p, launches)
+	between := max(whole-lo.Sum(each), 0)
+	for i := range each {
+		each[i] += between / time.Duration(launches)
+	}
+	return whole, each, err
+}
+
+// profile returns the least time for which each launch keeps the device.
+func (t *Timer) profile(ctx context.Context, p *Loaded, launches int) (each []time.Duration, err error) {
+	each = make([]time.Duration, launches)
+	for run := 0; run < profiledRuns && launches > 1 && err == nil; run++ {
+		err = t.run(ctx, p, func(steps []runtime.Step) error {
+			end, err := t.profiled.Run(steps)
+			if err := cmp.Or(err, t.profiled.Finish()); err != nil {
+				return err
+			}
+			spans, err := end.Profile()
+			for i, s := range spans {
+				if run == 0 || s.End-s.Start < each[i] {
+					each[i] = s.End - s.Start
+				}
+			}
+			return err
+		})
+	}
+	return each, err
+}
+
+// run gives a plan's steps to f, once the copies are fresh.
+func (t *Timer) run(ctx context.Context, p *Loaded, f func([]runtime.Step) error) error {
+	err := t.device.Locked(func() error {
+		steps, err := t.prepare(p)
+		if err != nil {
+			return err
+		}
+		return f(steps)
+	})
+	return cmp.Or(err, context.Cause(ctx))
 }
 
 // prepare copies the memory that a plan uses, and returns its steps. The device is locked.
 func (t *Timer) prepare(l *Loaded) (_ []runtime.Step, err error) {
 	if t.queue == nil {
 		t.queue, err = t.device.Context.NewQueue(false)
+		if err == nil {
+			t.profiled, err = t.device.Context.NewQueue(true)
+		}
 		if err != nil {
 			return nil, err
 		}
