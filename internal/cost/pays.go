@@ -19,6 +19,12 @@ func RecomputePays(time, apart float64, always bool) bool {
 	return time*RecomputeMargin < apart || always && time < Slowest*apart
 }
 
+// UntilePays reports whether a stencil is to do without its author's tiles, given its nanoseconds without and with them. It may
+// seem a little slower, since only then can it fuse with the next.
+func UntilePays(plain, tiled float64, always bool) bool {
+	return plain < 1.1*tiled || always && plain < Slowest*tiled
+}
+
 // ShrinkPays reports whether a buffer of some bytes is worth new code, if only some of them would then be needed.
 func ShrinkPays(bytes, needed int64) bool {
 	const leastSaved = 1 << 16

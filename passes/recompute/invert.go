@@ -27,7 +27,7 @@ type inverse struct {
 	store  *access.Access
 	lowest int64   // offset
 	digits []digit // heaviest first
-	// ids gives the global ids in the digits' atoms, and when the condition under which the store happens.
+	// ids gives the ids in the digits' atoms, and when the condition under which the store happens.
 	ids  [3]affine.Form
 	when *affine.Cond
 	// limits are for numbers that were split unevenly, whose digits can spell more than any work-item has.
@@ -44,9 +44,12 @@ type limit struct {
 const maxSplits = 6
 
 // invert returns nil if the store's offset is not such a number.
-func invert(x *access.Access, a *access.Analysis) *inverse {
+func invert(x *access.Access, a *access.Analysis) *inverse { return invertOver(x, a.Global, a) }
+
+// invertOver is invert for other ids than the global ones.
+func invertOver(x *access.Access, ids [3]affine.Form, a *access.Analysis) *inverse {
 	s, offset := a.Space, x.Offset
-	inv := &inverse{store: x, ids: a.Global, when: x.When}
+	inv := &inverse{store: x, ids: ids, when: x.When}
 	for range maxSplits {
 		q := quotientIn(offset)
 		if q == nil {

@@ -5,7 +5,7 @@
 // (rename.go). The producer's stores then go if nothing needs them (live.go); those that stay share the
 // consumer's launch, so each happens once. A consumer takes its producers one by one, the latest first
 // (trial.go), and keeps as many as the cost model likes best. Where that fails, the consumer may move into the
-// producer instead (epilogue.go).
+// producer instead (epilogue.go). Within one kernel, the same frees a stencil of its local memory (untile.go).
 package recompute
 
 import (

@@ -1,0 +1,13 @@
+# All items take turns to fill a tile.
+# expect: launches<=1 internalized=t barriers_removed>=2
+version: 1
+params: {w: 150, h: 37, n: w * h}
+programs:
+  - file: kernels.cl
+buffers:
+  u: {type: float, count: n, init: random}
+  t: {type: float, count: n, internal: true}
+  v: {type: float, count: n}
+commands:
+  - {kernel: turns, global: [(w + 7) / 8 * 8, (h + 7) / 8 * 8], local: [8, 8], args: [u, t, {local: 400}, w, h]}
+  - {kernel: turns, global: [(w + 7) / 8 * 8, (h + 7) / 8 * 8], local: [8, 8], args: [t, v, {local: 400}, w, h]}
