@@ -61,6 +61,8 @@ type Context struct {
 type Moved struct {
 	Buffer        *ir.Buffer
 	Read, Written int64
+	// Dead is set if nothing needs what the buffer holds when the launch starts, neither that nor a later one.
+	Dead bool
 }
 
 // Fork returns a context with the same options, for a trial whose findings are then dropped.

@@ -25,8 +25,8 @@ import (
 // Random solvers: time loops of stencils, halo kernels, sums and products, written as graph files.
 
 type solverTally struct {
-	graphs, streamed, scratch, tiled, commands, launches int
-	slowest                                              time.Duration
+	graphs, streamed, scratch, tiled, untiled, commands, launches int
+	slowest                                                       time.Duration
 }
 
 func TestRandomSolvers(t *testing.T) {
@@ -50,7 +50,8 @@ func TestRandomSolvers(t *testing.T) {
 				}
 			})
 			draw(t, *seed+n, *solvers, func(t *rapid.T) {
-				(&solver{t: t, dims: w.dims, element: w.element, kernels: kernels}).check(d, filepath.Join(folder, "graph.yaml"), &total)
+				s := &solver{t: t, dims: w.dims, element: w.element, kernels: kernels}
+				s.check(d, filepath.Join(folder, "graph.yaml"), s.write(), &total)
 			})
 		})
 		fmt.Printf("%d solvers: %d streamed, %d with scratch memory, %d with tiled loops; %d commands in %d launches; longest planning %.3f s of CPU; failed: %t\n",
@@ -245,8 +246,8 @@ func (s *solver) must(err error) {
 	}
 }
 
-func (s *solver) check(d *fusec.Device, path string, total *solverTally) {
-	ctx, text, opts := s.t.Context(), s.write(), s.options(d)
+func (s *solver) check(d *fusec.Device, path, text string, total *solverTally) {
+	ctx, opts := s.t.Context(), s.options(d)
 	s.t.Logf("graph.yaml:\n%s\n%v, as on a GPU: %t, %+v", text, opts.Mode, opts.Target.GPU, opts.Choice)
 	s.must(os.WriteFile(path, []byte(text), 0o600))
 	file, err := graphfile.Load(ctx, d, path, graphfile.Options{})
@@ -280,5 +281,6 @@ func (total *solverTally) add(report passes.Report, fused *fusec.Executable) {
 	count := func(n *int, has bool) { *n += lo.Ternary(has, 1, 0) }
 	count(&total.streamed, strings.Contains(fused.Source(), "stream_"))
 	count(&total.tiled, strings.Contains(fused.Source(), "panel"))
+	count(&total.untiled, report.BarriersRemoved > 0)
 	count(&total.scratch, slices.ContainsFunc(fused.IR().Buffers, func(b *ir.Buffer) bool { return b.Temporary }))
 }

@@ -123,13 +123,14 @@ func (t *trial) dead(store *access.Access, b *ir.Buffer, at int) bool {
 	// decides reports whether the node at a place reads those bytes, or else overwrites them all.
 	decides := func(place int) (dead, decided bool) {
 		n := t.now(place)
-		if t.meets(n, false, b, store) || t.readsAsOf(place, store) {
+		unneeded := slices.ContainsFunc(t.Streamed[n], func(m pass.Moved) bool { return m.Buffer == b && m.Dead })
+		if !unneeded && t.meets(n, false, b, store) || t.readsAsOf(place, store) {
 			return false, true
 		}
 		if !b.Internal && !t.together(at, place) { // the host may look in between
 			return false, true
 		}
-		return true, place == at || t.overwrites(n, store)
+		return true, place == at || unneeded || t.overwrites(n, store)
 	}
 	users := t.users[b]
 	later := between(users, at+1, len(t.nodes))

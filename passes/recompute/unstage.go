@@ -257,11 +257,11 @@ func (s site) choose(a *access.Analysis) int {
 	for i, hit := range slices.Backward(s.hits) {
 		last[i], missed = space.And(a.Cond(hit), missed), space.And(space.Not(a.Cond(hit)), missed)
 	}
+	if newest := len(s.hits) - 1; a.Never(space.And(space.Not(a.Cond(s.hits[newest])), a.When(s.load))) {
+		return newest // which is just what that store did
+	}
 	if !a.Never(missed) { // it may read what nobody has stored
 		return -1
-	}
-	if len(s.written) == 1 {
-		return 0
 	}
 	return slices.IndexFunc(s.candidates, func(candidate *ir.Value) bool {
 		for i, written := range s.written {

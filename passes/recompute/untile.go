@@ -6,11 +6,9 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/abi"
-	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/forward"
 	"github.com/fusec/fusec/internal/pass"
-	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -24,7 +22,7 @@ import (
 //	tile[l+1] = a[x]; if (l == 0) tile[0] = a[max(x-1, 0)]; barrier; b[x] = tile[l] + tile[l+1]
 //	⇒  b[x] = a[max(x-1, 0)] + a[x]
 //
-// Where tiles overlap, the work-items at their rims only load. Those are left out, so that the ids are again the cell's.
+// Its ids then become those of the cells (cells.go).
 // The later passes tile the result in their own way. If none gains on it, it runs from its source.
 
 const (
@@ -56,7 +54,7 @@ func Untile(g *ir.Graph, ctx *pass.Context) error {
 func isLocal(v *ir.Value) bool { return v.Mem != nil && v.Mem.Space == ir.Local }
 
 // staged reports whether a kernel works together only through plain loads and stores of local memory, with a few barriers that
-// every work-item meets once. No store is in a loop.
+// every work-item meets once. No store is in a loop, and a work-item reads several elements of some tile.
 func staged(k *ir.Kernel) bool {
 	top, barriers := lo.Keyify(k.Body), lo.CountBy(k.Body, traits.IsBarrier)
 	unfit := func(v *ir.Value) bool {
@@ -68,7 +66,16 @@ func staged(k *ir.Kernel) bool {
 		}
 		return false
 	}
-	return barriers > 0 && barriers <= maxPhases && !k.Any(unfit) && !k.Any(traits.Rigid) && k.Any(isLocal)
+	read := map[*ir.Memory]bool{}
+	again := func(v *ir.Value) bool {
+		if !isLocal(v) || v.Op != ir.OpLoad {
+			return false
+		}
+		before := read[v.Mem]
+		read[v.Mem] = true
+		return before || !lo.HasKey(top, v)
+	}
+	return barriers > 0 && barriers <= maxPhases && !k.Any(unfit) && !k.Any(traits.Rigid) && k.Any(again)
 }
 
 // untiled returns a staged kernel as one whose work-items are free, or nil.
@@ -106,51 +113,4 @@ func racesOnlyAtBarriers(k *ir.Kernel, r ir.Range, ctx *pass.Context) bool {
 			return matters && x.Mem == y.Mem && ctx.Prover.Meet(x, y) > access.Item
 		})
 	})
-}
-
-// overCells launches a kernel that needs no work-groups over just the work-items that have an effect.
-func overCells(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Range) {
-	b, cells := ssa.New(), ir.Range{Dims: r.Dims}
-	var ids ssa.IDs
-	for d, active := range activeItems(k, ctx.Analyze(k, r)) {
-		count, cell := active.Hi-active.Lo+1, b.ID(ir.OpGlobalID, d)
-		cells.Global[d] = r.Global[d] / r.Local[d] * count
-		ids.Local[d], ids.Group[d] = b.With(ir.OpAdd, b.With(ir.OpRemU, cell, count), active.Lo), b.With(ir.OpDivU, cell, count)
-		ids.Global[d] = b.Binary(ir.OpAdd, b.With(ir.OpMul, ids.Group[d], r.Local[d]), ids.Local[d])
-	}
-	ids.Rewriter(b, nil).Body(k.Body)
-	k = ssa.WithBody(k, b.Finish())
-	a := ctx.Analyze(k, cells)
-	k = ssa.Rewrite(k, func(w *ssa.Rewriter, v *ir.Value) *ir.Value { // the tile's quotients and remainders cancel
-		if v.Op.IsArithmetic() && v.Type.IsInt() && a.Form(v).Depth() == 0 {
-			if plain := simplify.Materialize(w.Builder, a.Form(v)); plain != nil {
-				return w.Resize(v.Type, plain, true)
-			}
-		}
-		return w.Copy(v)
-	})
-	cells.Global = traits.ActiveBox(ctx.Analyze(k, cells), k)
-	if cells.Items() == 0 {
-		return k, cells
-	}
-	return simplify.Kernel(k, cells), cells
-}
-
-// activeItems returns the local ids between which are all the work-items that have an effect.
-func activeItems(k *ir.Kernel, a *access.Analysis) (active [3]affine.Interval) {
-	first := true
-	for v := range ir.Walk(k.Body) {
-		if v.Op == ir.OpLoop || !v.HasEffect() {
-			continue
-		}
-		for d, id := range a.Local {
-			in := a.When(v).Bounds(id)
-			if in.Lo > in.Hi { // it never happens
-				in = affine.Interval{}
-			}
-			active[d] = lo.Ternary(first, in, active[d].Join(in))
-		}
-		first = false
-	}
-	return active
 }

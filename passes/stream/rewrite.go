@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/abi"
+	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
@@ -23,15 +24,15 @@ type rewriter struct {
 }
 
 // rewrite keeps the order of the list. It leaves the edges that the twins need to the driver.
-func rewrite(g *ir.Graph, found arrays, r *route, ctx *pass.Context) {
+func rewrite(g *ir.Graph, found arrays, r *route, live []*liveSet, ctx *pass.Context) {
 	w := &rewriter{Context: ctx, graph: g, twins: map[*array]*array{}, into: map[*ir.Node]*ir.Node{}}
 	old := g.Nodes
 	g.Nodes = nil
 	for ; r.next != nil; r = r.next {
-		members := old[:r.steps]
-		old = old[r.steps:]
+		members, before := old[:r.steps], live[0]
+		old, live = old[r.steps:], live[r.steps:]
 		if r.schedule != nil {
-			g.Nodes = append(g.Nodes, w.launch(r, members))
+			g.Nodes = append(g.Nodes, w.launch(r, members, before))
 		} else {
 			for _, n := range members {
 				w.redirect(n, found, r.away)
@@ -103,8 +104,8 @@ func (w *rewriter) copy(a *array, before *ir.Node) *ir.Node {
 	}
 }
 
-// launch returns the node for the first steps of a route.
-func (w *rewriter) launch(r *route, members []*ir.Node) *ir.Node {
+// launch returns the node for the first steps of a route, given what is live before them.
+func (w *rewriter) launch(r *route, members []*ir.Node, live *liveSet) *ir.Node {
 	n, k := &ir.Node{Range: r.schedule.extent(), Alone: true}, &ir.Kernel{}
 	var signature abi.Signature
 	names := binding{from: map[*field]*ir.Memory{}, to: map[*field]*ir.Memory{}}
@@ -142,7 +143,7 @@ func (w *rewriter) launch(r *route, members []*ir.Node) *ir.Node {
 	if w.Target.GPU {
 		n.Kernel = pass.Once(w.Context, n.Kernel, func() *ir.Kernel { return unrestricted(n.Kernel) })
 	}
-	w.Streamed[n] = w.moved(r)
+	w.Streamed[n] = w.moved(r, live)
 	if w.Fusions > 0 {
 		w.Fusions -= len(members) - 1
 	}
@@ -150,11 +151,12 @@ func (w *rewriter) launch(r *route, members []*ir.Node) *ir.Node {
 }
 
 // moved returns what the first launch of a route reads and writes. Fields of which it touches few cells are left out.
-func (w *rewriter) moved(r *route) (list []pass.Moved) {
+func (w *rewriter) moved(r *route, live *liveSet) (list []pass.Moved) {
 	add := func(f *field, away bool) *pass.Moved {
 		b := w.place(f.array, away).buffer
 		if !slices.ContainsFunc(list, func(m pass.Moved) bool { return m.Buffer == b }) {
-			list = append(list, pass.Moved{Buffer: b})
+			dead := f.array.whole() && lo.EveryBy(f.array.fields, func(f *field) bool { return live.cells[f.number] == affine.False })
+			list = append(list, pass.Moved{Buffer: b, Dead: dead})
 		}
 		return &list[slices.IndexFunc(list, func(m pass.Moved) bool { return m.Buffer == b })]
 	}

@@ -56,7 +56,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 	}
 	s.remarkOnScratch(g, best)
 	if best.firstStream() >= 0 {
-		rewrite(g, found, best, ctx)
+		rewrite(g, found, best, s.live, ctx)
 		ctx.InvalidateEdges()
 	}
 	return nil
