@@ -15,6 +15,7 @@ import (
 	"github.com/fusec/fusec/internal/engine/exec"
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/program"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/runtime"
 )
 
@@ -72,7 +73,7 @@ func OpenDescribed(devices []DeviceInfo, selector string) (*Device, error) {
 	}
 	// An older description lacks these.
 	info.NonUniform = info.NonUniform || strings.HasPrefix(info.Version, "OpenCL 2.")
-	info.ReordersSums = info.ReordersSums || info.CPU && strings.HasPrefix(info.Platform, "Intel")
+	info.Quirks = lo.Union(info.Quirks, quirk.Find(info.Target, info.Platform, info.Driver))
 	d, err := newDevice(&runtime.Context{Device: info})
 	if err == nil {
 		d.exec.Described = true

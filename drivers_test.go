@@ -9,6 +9,7 @@ import (
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/codegen"
 	"github.com/fusec/fusec/internal/cost"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 	"github.com/fusec/fusec/passes/simplify"
@@ -44,8 +45,8 @@ func TestOnlyLoopsThatAccumulateAreKeptFromTheVectorizer(t *testing.T) {
 		"for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) y[i] += x[j * n + i];": 1,
 	} {
 		k := r.build("kernel void k(global const float *x, global float *y, int n) {" + body + "}").Kernels()[0].IR()
-		for reorders, want := range map[bool]int{true: want, false: 0} {
-			code := codegen.Generate(k, codegen.Options{Target: ir.Target{ReordersSums: reorders}}).Source
+		for has, want := range map[quirk.Quirk]int{quirk.ReordersSums: want, quirk.ScalarCalls: 0} {
+			code := codegen.Generate(k, codegen.Options{Target: ir.Target{Quirks: []string{string(has)}}}).Source
 			if strings.Count(code, "vectorize(disable)") != want {
 				t.Errorf("%s: want %d such loops in\n%s", body, want, code)
 			}
@@ -54,7 +55,7 @@ func TestOnlyLoopsThatAccumulateAreKeptFromTheVectorizer(t *testing.T) {
 }
 
 func TestADriverThatVectorizesNoCallInALoop(t *testing.T) {
-	r, target := newRig(t), ir.Target{ScalarCalls: true}
+	r, target := newRig(t), ir.Target{Quirks: []string{string(quirk.ScalarCalls)}}
 	for value, want := range map[string]bool{"mad(x[i], a, a)": false, "x[i] * exp(a)": false, "exp(x[i] * a)": true} {
 		k := r.build("kernel void k(global float *x, float a) { size_t i = get_global_id(0); x[i] = " + value + "; }").Kernels()[0].IR()
 		k = simplify.Variables(k)
@@ -143,7 +144,7 @@ func TestUnoptimizedReachesEveryBuild(t *testing.T) {
 
 func TestSumsKeepTheirOrderOnlyWhereTheProgramStillBuilds(t *testing.T) {
 	r := newRig(t)
-	if !r.device.Info().ReordersSums {
+	if !quirk.ReordersSums.Of(r.device.Info().Target) {
 		t.Skip("the driver is given no pragma for that")
 	}
 	k := r.build(`kernel void k(global const float *x, global float *y) { y[get_global_id(0)] = __builtin_roundf(x[get_global_id(0)] + 0.5f); }`).Kernels()[0]

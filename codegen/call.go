@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -22,7 +23,7 @@ func (g *generator) call(v *ir.Value) string {
 		return fmt.Sprintf("(%s = %s, vload_half(0, (private half *)&%[1]s))", g.temporary(g.aliasing("ushort")), g.bare(rest[0]))
 	case strings.HasPrefix(name, "vstore_half"):
 		return fmt.Sprintf("(%s(%s, 0, (private half *)&%s), %[3]s)", name, g.bare(rest[0]), g.temporary(g.aliasing("ushort")))
-	case name == "mad" && g.opts.Target.ScalarCalls && !g.opts.Strict:
+	case name == "mad" && quirk.ScalarCalls.Of(g.opts.Target) && !g.opts.Strict:
 		name = g.mulAdd(v.Type)
 	case strings.Contains(name, "sub_group"):
 		g.enable("cl_khr_subgroups")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -124,8 +125,7 @@ func (g *generator) expression(v *ir.Value) string {
 	case ir.OpCall, ir.OpAtomic, ir.OpCollective, ir.OpPrint:
 		return g.call(v)
 	}
-	// Intel's CPU runtime, which this flag marks, can lose the stride of an index that is made of a global id before a barrier.
-	if v.Op == ir.OpGlobalID && g.opts.Target.ScalarCalls && v.Int < 3 && g.opts.Local[v.Int] > 1 && g.kernel.Any(traits.IsBarrier) {
+	if v.Op == ir.OpGlobalID && quirk.LosesStrides.Of(g.opts.Target) && v.Int < 3 && g.opts.Local[v.Int] > 1 && g.kernel.Any(traits.IsBarrier) {
 		return fmt.Sprintf("(ulong)(get_global_offset(%d) + get_group_id(%[1]d) * %d + get_local_id(%[1]d))", v.Int, g.opts.Local[v.Int])
 	}
 	return fmt.Sprintf("(ulong)get_%s(%d)", v.Op, v.Int)
@@ -220,7 +220,7 @@ func (g *generator) part(v *ir.Value) string {
 // mulAdd returns the function for an a*b + c that may be contracted. Where the device does not promise a fused
 // multiply-add, fma may be very slow, and yet the driver may contract; so it gets the choice that the source gave it.
 func (g *generator) mulAdd(t ir.Type) string {
-	if slices.Contains(g.opts.Target.FMA, t) && !g.opts.Target.ScalarCalls {
+	if slices.Contains(g.opts.Target.FMA, t) && !quirk.ScalarCalls.Of(g.opts.Target) {
 		return "fma"
 	}
 	name := g.typeName(t)

@@ -3,6 +3,7 @@ package codegen
 import (
 	"slices"
 
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -47,7 +48,7 @@ func isArithmetic(v *ir.Value) bool {
 // between work-items. So in a work-group of one, where it has nothing to gain, the counter starts from the local id.
 func (g *generator) start(phi *ir.Value) string {
 	first := g.bare(phi.Args[0])
-	if g.opts.Target.SplitsLoops && g.opts.Local == [3]int64{1, 1, 1} && access.IsCounter(phi) && !g.kernel.Any(traits.IsBarrier) {
+	if quirk.SplitsLoops.Of(g.opts.Target) && g.opts.Local == [3]int64{1, 1, 1} && access.IsCounter(phi) && !g.kernel.Any(traits.IsBarrier) {
 		return "(" + first + ") + get_local_id(0)"
 	}
 	return first

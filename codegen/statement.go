@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -48,13 +49,13 @@ func (g *generator) block(b *block) {
 		switch st := b.statements[i]; {
 		case st.again != nil:
 			g.advance(st.again)
-			if g.opts.Target.CutsLoops {
+			if quirk.RunsOn.Of(g.opts.Target) {
 				g.line("again = true;")
 			}
 		case st.value != nil:
 			g.statement(st)
 		case st.continues():
-			g.line("if (%s) %s;", g.test(negation(st.body.condition)), lo.Ternary(g.opts.Target.CutsLoops, "continue", "break"))
+			g.line("if (%s) %s;", g.test(negation(st.body.condition)), lo.Ternary(quirk.RunsOn.Of(g.opts.Target), "continue", "break"))
 			g.block(st.body)
 		default:
 			g.line("if (%s) {", g.test(st.body.condition))
@@ -89,7 +90,7 @@ func (g *generator) loop(loop *ir.Value, body *block) {
 			g.declare(result, "0")
 		}
 	}
-	inOrder := g.opts.Target.ReordersSums && accumulates(loop)
+	inOrder := quirk.ReordersSums.Of(g.opts.Target) && accumulates(loop)
 	if inOrder {
 		g.line("#pragma clang loop vectorize(disable)")
 	}
@@ -101,9 +102,7 @@ func (g *generator) loop(loop *ir.Value, body *block) {
 	case loop.Int > 0:
 		g.line("#pragma unroll %d", loop.Int)
 	}
-	if g.opts.Target.CutsLoops {
-		// llvmpipe, which this flag marks, goes on computing a loop's values for the work-items that have left it, with
-		// loads that give 0. Only what is carried around the loop keeps its value, so the loop ends at its top.
+	if quirk.RunsOn.Of(g.opts.Target) { // so the loop ends at its top
 		g.line("for (bool again = true; again;) {")
 		g.line("  again = false;")
 	} else {

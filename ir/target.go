@@ -22,13 +22,6 @@ type Target struct {
 	ExactDivision bool `json:"exact_division"`
 	// FlushesDenormals is set if single-precision arithmetic treats subnormal numbers as zero.
 	FlushesDenormals bool `json:"flushes_denormals"`
-	// ReordersSums is set if the driver's vectorizer changes the order of a loop's floating-point sum or product unasked.
-	ReordersSums bool `json:"reorders_sums"`
-	// ScalarCalls is set if the driver vectorizes a call of a built-in across work-items, and not along a loop.
-	ScalarCalls bool `json:"scalar_calls,omitempty"`
-	// SplitsLoops is set if the driver puts barriers of its own into loops that all work-items run alike, and may get that wrong.
-	SplitsLoops bool `json:"splits_loops"`
-	// CutsLoops is set if the driver ends a work-item after some thousands of trips, as llvmpipe does after 65,535. It gets a
-	// GPU's code, whose work-items are short.
-	CutsLoops bool `json:"cuts_loops,omitempty"`
+	// Quirks names the faults of the driver that its code must work round. The names are fusec's own, and may change.
+	Quirks []string `json:"quirks,omitempty"`
 }

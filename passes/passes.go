@@ -18,6 +18,7 @@ import (
 	"github.com/fusec/fusec/internal/gating"
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/progress"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/remark"
 	"github.com/fusec/fusec/internal/sizes"
 	"github.com/fusec/fusec/internal/traits"
@@ -185,8 +186,11 @@ func runTable(ctx context.Context, g *ir.Graph, opts Options, state *pass.Contex
 	if t := opts.Target; min(t.MaxGroup, t.MaxLocal[0], t.MaxLocal[1], t.MaxLocal[2]) < 1 {
 		return Report{}, fmt.Errorf("the target %q has no work-group limits", t.Name)
 	}
-	if opts.Target.CutsLoops {
+	if quirk.CutsLoops.Of(opts.Target) {
 		opts.Target.GPU, opts.Target.CPU = true, false
+	}
+	if quirk.DoublesLocal.Of(opts.Target) {
+		opts.Target.LocalBytes /= 2
 	}
 	if slices.ContainsFunc(g.Nodes, func(n *ir.Node) bool { return n != nil && n.Control != nil }) {
 		opts.Target.ParamBytes -= abi.GuardBytes

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
@@ -58,6 +59,28 @@ func TestEachGroupHasItsOwnChoice(t *testing.T) {
 	stores := func(o outcome) int { return strings.Count(o.code, "*(global any_float4 *)") }
 	if mixed, lows, talls := stores(with(low, tall)), stores(with(low, low)), stores(with(tall, tall)); mixed != lows+talls || lows == talls { // equal code counts once
 		t.Errorf("low and tall tiles have %d wide accesses; both low have %d, and both tall %d", mixed, lows, talls)
+	}
+}
+
+func TestAStoreThatAStreamOverwritesIsDropped(t *testing.T) {
+	for guard, dropped := range map[string]bool{"true": true, "x > 0": false} {
+		r := record(t, `#define BLUR(guard) { int x = get_global_id(0), y = get_global_id(1); \
+				if (guard) b[y * 2048 + x] = a[max(y - 1, 0) * 2048 + x] + a[min(y + 1, 2047) * 2048 + x]; }
+			kernel void early(global const float *a, global float *b) BLUR(true)
+			kernel void late(global const float *a, global float *b) BLUR(`+guard+`)`)
+		for i, name := range []string{"early", "early", "late", "late", "late"} {
+			r.launch(name, 1, 0, []string{"a", "u", "v", "u", "v"}[i], []string{"u", "v"}[i%2])
+			r.Nodes[i].Range = ir.Range{Dims: 2, Global: [3]int64{2048, 2048, 1}}
+		}
+		var first *ir.Node
+		r.run(func(o *Options) {
+			o.Choice.Depth, o.Choice.Stream.Steps = -1, 3
+			o.Groups = []pass.Group{{Commands: []int{0, 1}, Choice: Choice{Stream: cost.StreamChoice{Steps: -1}}}}
+			o.Observe = func(_ string, _ time.Duration, g *ir.Graph) { first = g.Nodes[0] }
+		}).has(1, "void fusec_stream_")
+		if stores := slices.ContainsFunc(first.Args, func(a ir.Arg) bool { return strings.HasPrefix(a.Buffer.Name, "u") }); stores == dropped {
+			t.Errorf("where the stream stores if %s, the first launch is given u or its twin: %t", guard, stores)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/fusec/fusec/internal/cl"
+	"github.com/fusec/fusec/internal/quirk"
 )
 
 // A Context is an open device. It is safe for concurrent use. One that has only its Device set has no driver
@@ -22,7 +23,7 @@ type Context struct {
 // Open makes a context for the device.
 func (d Device) Open() (*Context, error) {
 	defer cl.GuardSignals()()
-	if d.Platform == "Oclgrind" { // it corrupts its memory if two programs are built at once
+	if quirk.CallsAlone.Of(d.Target) {
 		cl.Serialize()
 	}
 	handle, err := cl.CreateContext.Create(0, 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)

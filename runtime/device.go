@@ -5,11 +5,11 @@ package runtime
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 
 	"github.com/fusec/fusec/internal/cl"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -140,11 +140,7 @@ func describe(id cl.Handle) (Device, error) {
 	d.SPIRV = strings.Contains(newer.text(cl.DeviceILVersion), "SPIR-V") && cl.CreateProgramWithIL.Present()
 	d.NonUniform = strings.HasPrefix(d.Version, "OpenCL 2.") || newer.number(cl.DeviceNonUniformWorkGroupSupport) != 0
 	d.NoLong = q.text(cl.DeviceProfile) == "EMBEDDED_PROFILE" && !slices.Contains(d.Extensions, "cles_khr_int64")
-	d.CutsLoops = strings.HasPrefix(d.Name, "llvmpipe")
-	d.ReordersSums = d.CPU && strings.HasPrefix(d.Platform, "Intel")
-	d.ScalarCalls = d.ReordersSums
-	major, _ := strconv.Atoi(strings.Split(d.Driver, ".")[0])
-	d.SplitsLoops = d.CPU && d.Platform == "Portable Computing Language" && major >= 7
+	d.Quirks = quirk.Find(d.Target, d.Platform, d.Driver)
 	d.ConstantArgs = q.number(cl.DeviceMaxConstantArgs)
 	if q.number(cl.DeviceSingleFPConfig)&cl.FPFMA != 0 {
 		d.FMA = append(d.FMA, ir.F32)

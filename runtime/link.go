@@ -23,6 +23,7 @@ func (c *Context) Link(sources, options []string) (*Program, error) {
 func (p *Program) link(sources, options []string) (err error) {
 	defer cl.GuardSignals()()
 	c := p.context
+	defer c.takeTurn()()
 	var objects []cl.Handle
 	for i, text := range sources {
 		object := &Program{context: c}

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/fusec/fusec/internal/cl"
+	"github.com/fusec/fusec/internal/quirk"
 )
 
 // A BuildError is a driver's refusal of a program.
@@ -100,14 +101,19 @@ func (p *Program) build(binary []byte) (err error) {
 	return p.compile()
 }
 
-// oneAtATime is held by each build on Intel's CPU runtime, which has crashed with two at once.
-var oneAtATime sync.Mutex
+var builder sync.Mutex
+
+// takeTurn waits until no other program is being built, if the driver needs that.
+func (c *Context) takeTurn() (done func()) {
+	if !quirk.BuildsAlone.Of(c.Device.Target) {
+		return func() {}
+	}
+	builder.Lock()
+	return builder.Unlock
+}
 
 func (p *Program) compile() error {
-	if p.context.Device.ReordersSums {
-		oneAtATime.Lock()
-		defer oneAtATime.Unlock()
-	}
+	defer p.context.takeTurn()()
 	err := cl.BuildProgram.Call(uintptr(p.handle), 1, uintptr(unsafe.Pointer(&p.context.Device.id)), uintptr(unsafe.Pointer(cl.Text(p.key.options))), 0, 0)
 	if errors.Is(err, cl.BuildProgramFailure) || errors.Is(err, cl.InvalidBuildOptions) {
 		return &BuildError{Log: p.Log(), Status: err}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -240,7 +241,7 @@ func Registers(body []*ir.Value) float64 {
 // NeedsItems reports whether a kernel would no longer be vectorized, if the work-items of a group became the trips of a loop.
 // Code generation spells mad out for such a driver.
 func NeedsItems(k *ir.Kernel, target ir.Target) bool {
-	if !target.ScalarCalls {
+	if !quirk.ScalarCalls.Of(target) {
 		return false
 	}
 	onData := map[*ir.Value]bool{}

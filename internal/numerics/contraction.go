@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/ir"
 )
@@ -24,7 +25,7 @@ const Pragma = "#pragma OPENCL FP_CONTRACT OFF\n"
 // StrictPragmas returns what goes before a user's source. Intel's CPU runtime reorders the sums of the work-items that are
 // left over from its vectors of 16, and has no option against that; but it leaves arithmetic alone that may trap.
 func StrictPragmas(target ir.Target) string {
-	if target.ReordersSums {
+	if quirk.ReordersSums.Of(target) {
 		return Pragma + "#pragma clang fp exceptions(strict)\n"
 	}
 	return Pragma

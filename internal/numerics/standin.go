@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/ir"
 )
 
@@ -30,7 +31,7 @@ var standIns = map[string][2]string{
 
 // StandIns returns the macros for the built-ins that some kernels call.
 func StandIns(target ir.Target, kernels ...*ir.Kernel) string {
-	if !target.ReordersSums {
+	if !quirk.ReordersSums.Of(target) {
 		return ""
 	}
 	var text strings.Builder

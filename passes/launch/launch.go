@@ -11,6 +11,7 @@ import (
 	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -38,7 +39,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 			}
 			passByValue(n)
 			n.Kernel = numerics.InsertOptBarriers(n.Kernel)
-			if ctx.Target.ScalarCalls && n.Kernel.Any(synchronizes) { // the flag marks Intel's CPU runtime
+			if quirk.SharesNegations.Of(ctx.Target) && n.Kernel.Any(synchronizes) {
 				n.Kernel = numerics.HideNegations(n.Kernel, len(own))
 			}
 			return *n

@@ -19,19 +19,26 @@ import (
 //
 //	a[14*g - 1 + max(l-1, g == 0 ? 1 : 0)]   with g = x / 14 and l = x % 14 + 1     ⇒     a[max(x, 1) - 1]
 
-// overCells launches a kernel that needs no work-groups over just the work-items that have an effect.
+// overCells launches a kernel that needs no work-groups over just the work-items that have an effect, which may be none.
 func overCells(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Range) {
 	b, cells := ssa.New(), ir.Range{Dims: r.Dims}
 	var ids ssa.IDs
-	for d, active := range activeItems(k, ctx.Analyze(k, r)) {
-		count, cell := active.Hi-active.Lo+1, b.ID(ir.OpGlobalID, d)
+	grouped := ctx.Analyze(k, r)
+	for d, items := range active(grouped.Local, k, grouped) {
+		count, cell := items.Hi-items.Lo+1, b.ID(ir.OpGlobalID, d)
+		if count < 1 {
+			return k, cells
+		}
 		cells.Global[d] = r.Global[d] / r.Local[d] * count
-		ids.Local[d], ids.Group[d] = b.With(ir.OpAdd, b.With(ir.OpRemU, cell, count), active.Lo), b.With(ir.OpDivU, cell, count)
+		ids.Local[d], ids.Group[d] = b.With(ir.OpAdd, b.With(ir.OpRemU, cell, count), items.Lo), b.With(ir.OpDivU, cell, count)
 		ids.Global[d] = b.Binary(ir.OpAdd, b.With(ir.OpMul, ids.Group[d], r.Local[d]), ids.Local[d])
 	}
 	ids.Rewriter(b, nil).Body(k.Body)
 	k = ssa.WithBody(k, b.Finish())
-	cells.Global = activeCells(k, ctx.Analyze(k, cells))
+	padded := ctx.Analyze(k, cells)
+	for d, in := range active(padded.Global, k, padded) {
+		cells.Global[d] = in.Hi + 1
+	}
 	if cells.Items() == 0 {
 		return k, cells
 	}
@@ -54,38 +61,23 @@ func overCells(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Rang
 	return simplify.Kernel(k, cells), cells
 }
 
-// effects returns the condition of each effect of a kernel.
-func effects(k *ir.Kernel, a *access.Analysis) (all []*affine.Cond) {
+// active returns the bounds of each of some ids among the work-items that have an effect. If there are none, Hi is below Lo.
+func active(ids [3]affine.Form, k *ir.Kernel, a *access.Analysis) (bounds [3]affine.Interval) {
+	s, some := a.Space, affine.False
 	for v := range ir.Walk(k.Body) {
 		if v.Op != ir.OpLoop && v.HasEffect() {
-			all = append(all, a.When(v))
+			some = s.Or(some, a.When(v))
 		}
 	}
-	return lo.Uniq(all)
-}
-
-// activeItems returns the local ids between which are all the work-items that have an effect.
-func activeItems(k *ir.Kernel, a *access.Analysis) (active [3]affine.Interval) {
-	for i, when := range effects(k, a) {
-		for d, id := range a.Local {
-			in := when.Bounds(id)
-			if in.Lo > in.Hi { // it never happens
-				in = affine.Interval{}
-			}
-			active[d] = lo.Ternary(i == 0, in, active[d].Join(in))
-		}
+	// end returns a number that a form is always below.
+	end := func(f affine.Form) int64 {
+		return int64(sort.Search(int(f.Bounds().Hi+1), func(n int) bool { return a.Never(s.And(s.AtLeastZero(f.Plus(int64(-n))), some)) }))
 	}
-	return active
-}
-
-// activeCells returns the size of a box outside which no work-item has an effect.
-func activeCells(k *ir.Kernel, a *access.Analysis) (box [3]int64) {
-	s := a.Space
-	some := s.Or(effects(k, a)...)
-	for d, id := range a.Global {
-		box[d] = int64(sort.Search(int(id.Bounds().Hi+1), func(end int) bool { return a.Never(s.And(s.AtLeastZero(id.Plus(int64(-end))), some)) }))
+	for d, id := range ids {
+		last := id.Bounds().Hi
+		bounds[d] = affine.Interval{Lo: last + 1 - end(id.Times(-1).Plus(last)), Hi: end(id) - 1}
 	}
-	return box
+	return bounds
 }
 
 // clamped returns the offset of a load as a sum of multiples of ids, each kept between two bounds; or nil if it is not that.

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/fusec/fusec/internal/engine/fault"
@@ -78,9 +77,6 @@ func (d *Device) Info() runtime.Device { return d.Context.Device }
 
 // Describe returns what planning needs to know of a device.
 func Describe(info runtime.Device) plan.Device {
-	if info.Platform == "rusticl" && strings.HasPrefix(info.Driver, "22.") { // it counts a kernel's local variables twice
-		info.LocalBytes /= 2
-	}
 	return plan.Device{
 		Target: info.Target, Platform: info.Platform, Version: info.Version, Driver: info.Driver,
 		MemoryBytes: info.MemoryBytes, MaxAllocBytes: info.MaxAllocBytes,

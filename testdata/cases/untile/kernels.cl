@@ -66,6 +66,19 @@ kernel void rims(global const float *a, global float *b, int w, int h) {
   if (lx > 0 && lx < B - 1 && ly > 0 && ly < B - 1 && x < w && y < h) b[y * w + x] = FIVE(t, ly, lx);
 }
 
+// Likewise, but what is outside the grid is not fetched, and an index into the tile stops at the grid's edge: it stays there if
+// back is 0, and is mirrored if that is 1.
+kernel void stops(global const float *a, global float *b, int back, int w, int h) {
+  const int lx = get_local_id(0), ly = get_local_id(1), x0 = get_group_id(0) * (B - 2) - 1, y0 = get_group_id(1) * (B - 2) - 1;
+  const int x = x0 + lx, y = y0 + ly;
+  local float t[B][B];
+  if (x >= 0 && x < w && y >= 0 && y < h) t[ly][lx] = a[y * w + x];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int left = max(-x0, 0), right = min(w - 1 - x0, B - 1), top = max(-y0, 0), bottom = min(h - 1 - y0, B - 1);
+  if (lx >= max(left, 1) && lx <= min(right, B - 2) && ly >= max(top, 1) && ly <= min(bottom, B - 2))
+    b[y * w + x] = 0.25f * (t[ly][lx > left ? lx - 1 : left + back] + t[ly][min(lx + 1, right)] + t[max(ly - 1, top)][lx] + t[min(ly + 1, bottom)][lx]);
+}
+
 // One tile holds the cells, and a second their differences along a row. The weights are staged too.
 kernel void phases(global const float *a, global float *b, global const float *weights, int n) {
   const int l = get_local_id(0), x = get_group_id(0) * 60 + l - 2;
