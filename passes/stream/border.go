@@ -72,3 +72,16 @@ func (w *sweep) interior(g *grid) (cells box, worth bool) {
 	}
 	return cells, worth && !w.exact()
 }
+
+// hole returns the grid less a border, if some cells are all in that border.
+func (g *grid) hole(cells *affine.Cond) (inside box, ok bool) {
+	for border := int64(1); border <= widestBorder; border *= 2 {
+		for axis, size := range g.size {
+			inside[axis] = affine.Interval{Lo: min(border, size/4), Hi: size - 1 - min(border, size/4)}
+		}
+		if g.never(g.inBox(inside), cells) {
+			return inside, true
+		}
+	}
+	return inside, false
+}

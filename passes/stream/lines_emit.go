@@ -181,14 +181,17 @@ func (e *lineEmitter) move(s *signal, reach box, set *affine.Cond, body func(at 
 		cells[axis] = cells[axis].Meet(affine.Interval{Hi: f.size[axis] - 1})
 	}
 	whole := e.grid.never(e.grid.inBox(cells), e.grid.space.Not(e.grid.space.And(set, f.holds(e.grid.space, e.grid.cell))))
+	hole, hollow := e.grid.hole(set)
+	tested := func(at spot) { body(at, f.contains(e.Builder, set, at.at)) }
 	e.row(s.lag, reach, cells, func(guard *ir.Value, r stretch) {
-		e.each(guard, r, func(at spot) {
-			if whole {
-				body(at, nil)
-			} else {
-				body(at, f.contains(e.Builder, set, at.at))
-			}
-		})
+		switch {
+		case whole:
+			e.each(guard, r, func(at spot) { body(at, nil) })
+		case hollow:
+			e.border(guard, r, hole, tested)
+		default:
+			e.each(guard, r, tested)
+		}
 	})
 }
 
