@@ -24,7 +24,7 @@ test-slow:
 	CGO_ENABLED=1 go test -race -timeout 30m -skip 'Cases|Workloads|Tiled' .
 	go test -timeout 60m -run 'TestCases|Workloads|Tiled|TestLoops' . -slow
 	go test -timeout 30m ./passes/ranges
-	go test -timeout 30m -run 'Graphs$$|Solvers$$|Tiles$$' ./internal/random -seed 2 -graphs 32 -tiles 12
+	go test -timeout 30m -run 'Graphs$$|Solvers$$|Tiles$$|Marches$$' ./internal/random -seed 2 -graphs 32 -chains 12
 
 CONDA := micromamba create -y -q -r "$(CURDIR)/.tools/mamba" --override-channels -c conda-forge
 LOADER := .tools/nvidia-loader

@@ -65,7 +65,7 @@ func TestCases(t *testing.T) {
 			}
 			for _, path := range paths {
 				folder := filepath.Base(filepath.Dir(path)) // some are slow to build
-				if *slow && (i == 0 || folder != "choices") || !slices.Contains([]string{"choices", "recompute", "untile", "stream", "fold", "control"}, folder) {
+				if *slow && (i == 0 || folder != "choices") || !slices.Contains([]string{"choices", "recompute", "untile", "planes", "stream", "fold", "control"}, folder) {
 					t.Run(filepath.Base(path), func(t *testing.T) { runCase(t, path, nil) })
 				}
 			}
@@ -122,7 +122,7 @@ func TestTiledForAGPU(t *testing.T) {
 	if !*slow {
 		t.Skip("make test-slow runs it, on the device and under Oclgrind")
 	}
-	for _, path := range cases(t, "recompute", "untile", "fold") {
+	for _, path := range cases(t, "recompute", "untile", "planes", "fold") {
 		t.Run(filepath.Base(path), func(t *testing.T) { runAsOnAGPU(t, path) })
 	}
 }

@@ -64,6 +64,7 @@ var table = []entry{
 	// The check for unordered nodes reads the recorded edges, which this replaces.
 	{name: "queue-barriers", run: barrier.Queue, needs: []string{"check", "carve"}, record: (*account.Recorder).Edges},
 	{name: "untile", run: recompute.Untile, needs: []string{"queue-barriers"}},
+	{name: "planes", run: specialize.Planes, needs: []string{"queue-barriers"}},
 	{name: "locals", run: trips.Locals, needs: []string{"queue-barriers"}},
 	{name: "rotate", run: trips.Rotate, needs: []string{"locals"}},
 	{name: "stream", run: stream.Run, needs: []string{"queue-barriers"}},

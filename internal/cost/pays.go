@@ -19,10 +19,19 @@ func RecomputePays(time, apart float64, always bool) bool {
 	return time*RecomputeMargin < apart || always && time < Slowest*apart
 }
 
-// UntilePays reports whether a stencil is to do without its author's tiles, given its nanoseconds without and with them. It may
-// seem a little slower, since only then can it fuse with the next.
-func UntilePays(plain, tiled float64, always bool) bool {
-	return plain < 1.1*tiled || always && plain < Slowest*tiled
+// PlainPays reports whether a stencil is to have a work-item for each cell, in place of its author's tiles or loop, given the
+// nanoseconds of each. It may seem a little slower, since only then can it fuse with the next.
+func PlainPays(plain, written float64, always bool) bool {
+	return plain < 1.1*written || always && plain < Slowest*written
+}
+
+// Marching returns what a stencil that marches through planes comes to, if [Time] puts it at some nanoseconds. A CPU does one work-item's
+// whole loop at a time, so each access is to another page. With PoCL, two such kernels took 17 and 19 times their estimates.
+func Marching(time float64, alongRows bool, target ir.Target) float64 {
+	if target.CPU && !alongRows {
+		return 8 * time
+	}
+	return time
 }
 
 // ShrinkPays reports whether a buffer of some bytes is worth new code, if only some of them would then be needed.

@@ -194,6 +194,12 @@ func (c *Context) SubGroupsOf(k *ir.Kernel) traits.SubGroups {
 // every node. A value with a Slot is likewise a Memory, in the Constant space. Its range has a local size only if the kernel is cooperative, or a pass needed one.
 func Specialized(n *ir.Node) bool { return n.Kind == ir.KernelNode && !n.Alone }
 
+// Scoped reports whether a node has a buffer with a scope. That is a promise about the work-items as they were recorded, so they
+// must keep their work.
+func Scoped(n *ir.Node) bool {
+	return slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Buffer != nil && a.Buffer.Scope != ir.ScopeNone })
+}
+
 // Nodes returns the specialized nodes of a graph.
 func Nodes(g *ir.Graph) []*ir.Node {
 	return slices.DeleteFunc(slices.Clone(g.Nodes), func(n *ir.Node) bool { return !Specialized(n) })

@@ -30,7 +30,7 @@ var (
 
 	solverLibraries = flag.Int("solver-libraries", 1, "how many libraries to draw solvers from")
 	solvers         = flag.Int("solvers", 8, "how many solvers to draw from each library")
-	chains          = flag.Int("tiles", 4, "how many chains of tiled stencils to draw")
+	chains          = flag.Int("chains", 3, "how many chains of tiled stencils to draw, and how many of marching ones")
 )
 
 const librarySize = 24

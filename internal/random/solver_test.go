@@ -135,6 +135,8 @@ func (s *solver) commands(least, most int) {
 
 func (s *solver) line(format string, args ...any) { s.printf("      - "+format+"\n", args...) }
 
+func (s *solver) source(format string, args ...any) { s.printf("      "+format+"\n", args...) }
+
 func (s *solver) command(o, a, b gridField) {
 	args := ""
 	for _, f := range []gridField{o, a, b} {

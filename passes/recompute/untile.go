@@ -36,13 +36,13 @@ const (
 func Untile(g *ir.Graph, ctx *pass.Context) error {
 	pass.Rewrite(g, func(n *ir.Node) bool {
 		name := n.Kernel.Name
-		if ctx.ChoiceOf(n).Depth < 0 || !staged(n.Kernel) || !ctx.Budget.MaySearch(name) {
+		if ctx.ChoiceOf(n).Depth < 0 || !staged(n.Kernel) || pass.Scoped(n) || !ctx.Budget.MaySearch(name) {
 			return false
 		}
 		defer ctx.Budget.Searched(name, ctx.Budget.Used)
 		plain := *n
 		plain.Kernel, plain.Range = untiled(n.Kernel, n.Range, ctx)
-		if plain.Kernel != nil && cost.UntilePays(ctx.Estimate(&plain), ctx.Estimate(n), ctx.Always) {
+		if plain.Kernel != nil && cost.PlainPays(ctx.Estimate(&plain), ctx.Estimate(n), ctx.Always) {
 			n.Kernel, n.Range = plain.Kernel, plain.Range
 			abi.DropUnused(n)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/fusec/fusec/internal/looppad"
+	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/simplify"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
@@ -29,9 +30,7 @@ const mostFlatItems = 1<<31 - 1
 // flatten returns the simplified kernel and the range of a launch with a work-item for each trip, or nil.
 func (s *specializer) flatten(n *ir.Node) (*ir.Kernel, ir.Range) {
 	loop, items := soleLoop(n.Kernel), n.Range.Items()
-	// A scope is a promise about the work-items as they were recorded.
-	scoped := slices.ContainsFunc(n.Args, func(a ir.Arg) bool { return a.Buffer != nil && a.Buffer.Scope != ir.ScopeNone })
-	if loop == nil || scoped || items != n.Range.Global[0] || !strides(loop, items) {
+	if loop == nil || pass.Scoped(n) || items != n.Range.Global[0] || !strides(loop, items) {
 		return nil, n.Range
 	}
 	trips, ok := looppad.CanPad(n.Kernel, loop, s.Analyze(n.Kernel, n.Range))
@@ -40,7 +39,7 @@ func (s *specializer) flatten(n *ir.Node) (*ir.Kernel, ir.Range) {
 	}
 	r := ir.Linear(items * trips)
 	k := simplify.Kernel(oneTrip(n.Kernel, loop, n.Range), r)
-	if !s.independent(k, r) {
+	if !independent(k, r, s.Context) {
 		return nil, n.Range
 	}
 	return k, r
@@ -84,11 +83,11 @@ func oneTrip(k *ir.Kernel, loop *ir.Value, old ir.Range) *ir.Kernel {
 }
 
 // independent reports whether the work-items of a launch may run in any order, and share nothing private.
-func (s *specializer) independent(k *ir.Kernel, r ir.Range) bool {
-	all := s.Analyze(k, r).Accesses()
+func independent(k *ir.Kernel, r ir.Range, ctx *pass.Context) bool {
+	all := ctx.Analyze(k, r).Accesses()
 	return !slices.ContainsFunc(all, func(x *access.Access) bool {
 		return x.Ordered() || x.Writes() && (x.Space() != ir.Global || slices.ContainsFunc(all, func(y *access.Access) bool {
-			return x.Mem == y.Mem && s.Prover.Meet(x, y) > access.Item
+			return x.Mem == y.Mem && ctx.Prover.Meet(x, y) > access.Item
 		}))
 	})
 }
