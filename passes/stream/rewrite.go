@@ -155,7 +155,7 @@ func (w *rewriter) moved(r *route, live *liveSet) (list []pass.Moved) {
 	add := func(f *field, away bool) *pass.Moved {
 		b := w.place(f.array, away).buffer
 		if !slices.ContainsFunc(list, func(m pass.Moved) bool { return m.Buffer == b }) {
-			dead := f.array.whole() && lo.EveryBy(f.array.fields, func(f *field) bool { return live.cells[f.number] == affine.False })
+			dead := f.whole() && lo.EveryBy(f.fields, func(f *field) bool { return live.cells[f.number] == affine.False })
 			list = append(list, pass.Moved{Buffer: b, Dead: dead})
 		}
 		return &list[slices.IndexFunc(list, func(m pass.Moved) bool { return m.Buffer == b })]
