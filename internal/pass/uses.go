@@ -8,6 +8,7 @@ import (
 	"github.com/fusec/fusec/internal/abi"
 	"github.com/fusec/fusec/internal/affine"
 	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
 )
 
 // A Use is a range of a buffer that a node may read, or may write.
@@ -25,6 +26,23 @@ func Conflict(some, others []Use) bool {
 			return x.Buffer == y.Buffer && (x.Writes || y.Writes) && common.Lo <= common.Hi
 		})
 	})
+}
+
+// IsStencil reports whether two loads of a launch move with the work-item, and may read what each other's neighbours do.
+func (c *Context) IsStencil(k *ir.Kernel, r ir.Range) bool {
+	a := c.Analyze(k, r)
+	moving := lo.Filter(a.Accesses(), func(x *access.Access, _ int) bool {
+		step, known := a.Step(x.Offset)
+		return x.Space() == ir.Global && x.Reads() && known && step != 0
+	})
+	for i, x := range moving {
+		if slices.ContainsFunc(moving[:i], func(y *access.Access) bool {
+			return x.Mem == y.Mem && !x.Offset.Equal(y.Offset) && c.Prover.Meet(x, y) > access.Item
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // Uses returns what a node touches, its reads first. One that is not specialized may read and write all

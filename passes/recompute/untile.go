@@ -90,7 +90,7 @@ func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, ir.Range)
 		}
 	}
 	k, cells := overCells(ssa.Without(k, traits.IsBarrier), r, ctx)
-	if fewestActive*float64(r.Items()) > float64(cells.Items()) || !traits.SharesLoads(ctx.Analyze(k, cells)) {
+	if fewestActive*float64(r.Items()) > float64(cells.Items()) || !ctx.IsStencil(k, cells) {
 		return nil, r
 	}
 	return forward.Kernel(k, cells, ctx), cells

@@ -120,7 +120,7 @@ func (m *march) byPlanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kerne
 		return nil, r
 	}
 	k = m.joinLoads(simplify.Kernel(k, wider))
-	if !traits.SharesLoads(ctx.Analyze(k, wider)) || !independent(k, wider, ctx) {
+	if !ctx.IsStencil(k, wider) || !independent(k, wider, ctx) {
 		return nil, r
 	}
 	return k, wider

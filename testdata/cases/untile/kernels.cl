@@ -91,6 +91,16 @@ kernel void phases(global const float *a, global float *b, global const float *w
   if (l >= 2 && l < 62 && x < n) b[x] = cells[l] + weight[0] * steps[l + 1] - weight[1] * steps[l];
 }
 
+// A cell is a vector.
+kernel void vectors(global const float4 *a, global float4 *b, int n) {
+  const int l = get_local_id(0), x = get_global_id(0);
+  local float4 t[65];
+  t[l + 1] = a[x];
+  if (l == 0) t[0] = a[max(x - 1, 0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  b[x] = t[l].wzyx - t[l + 1];
+}
+
 // The rest only look like stencils.
 #define LINE const int l = get_local_id(0), x = get_global_id(0); local float t[66]
 
