@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/fusec/fusec/internal/cl"
+	"github.com/fusec/fusec/internal/options"
 )
 
 // separator parts the units of a linked program in its key. No C string has one.
@@ -20,7 +21,7 @@ func (c *Context) Link(sources, options []string) (*Program, error) {
 	return c.shared(key, func(p *Program) error { return p.link(sources, options) })
 }
 
-func (p *Program) link(sources, options []string) (err error) {
+func (p *Program) link(sources, flags []string) (err error) {
 	defer cl.GuardSignals()()
 	c := p.context
 	defer c.takeTurn()()
@@ -33,9 +34,9 @@ func (p *Program) link(sources, options []string) (err error) {
 			return err
 		}
 		defer cl.ReleaseProgram.Release(object.handle)
-		err = cl.CompileProgram.Call(uintptr(object.handle), 1, uintptr(unsafe.Pointer(&c.Device.id)), uintptr(unsafe.Pointer(cl.Text(options[i]))), 0, 0, 0, 0, 0)
+		err = cl.CompileProgram.Call(uintptr(object.handle), 1, uintptr(unsafe.Pointer(&c.Device.id)), uintptr(unsafe.Pointer(cl.Text(flags[i]))), 0, 0, 0, 0, 0)
 		if err != nil {
-			return &BuildError{Log: object.Log(), Status: err}
+			return &BuildError{Log: options.Renumber(object.Log(), text), Status: err}
 		}
 		if log := object.Log(); log != "" {
 			p.earlier += log + "\n"

@@ -113,8 +113,8 @@ func (d *Device) Build(p plan.Program) (built *runtime.Program, err error) {
 		return built, err
 	}
 	log := refusal.Log
-	if len(p.Link) < 2 { // or it is not known whose lines the log has
-		log = options.Renumber(log, lo.FirstOr(p.Link, p).Source)
+	if len(p.Link) == 0 { // only Link knows whose lines its log has
+		log = options.Renumber(log, p.Source)
 	}
 	return nil, fault.Invalid("%s does not build: %w", p.Name, &runtime.BuildError{Log: log, Status: refusal.Status})
 }
