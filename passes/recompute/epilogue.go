@@ -54,9 +54,7 @@ func isEpilogue(n *ir.Node, ctx *pass.Context) bool {
 		extent ir.Range
 	}
 	return pass.Once(ctx, question{n.Kernel, n.Range}, func() bool {
-		unfit := func(v *ir.Value) bool {
-			return v.Op == ir.OpAddr || v.Op == ir.OpLoop || v.Op.Pure() && v.Op.Guarded() && !ssa.SafeDivisor(v.Args[1])
-		}
+		unfit := func(v *ir.Value) bool { return v.Op == ir.OpAddr || mayTrap(v) }
 		return !traits.Cooperative(n.Kernel) && !n.Kernel.Any(unfit) && !slices.ContainsFunc(ctx.Accesses(n), func(x *access.Access) bool {
 			return x.Ordered() || x.Writes() && x.Space() != ir.Global || !x.Offset.Known() || !x.When.Known()
 		})

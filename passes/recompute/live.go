@@ -169,10 +169,7 @@ func (l *list) overwrites(n *ir.Node, store *access.Access) bool {
 func (t *trial) movable(n *ir.Node, from int) bool {
 	for _, u := range t.Uses(n) {
 		for _, place := range between(t.users[u.Buffer], from+1, t.at) {
-			if slices.ContainsFunc(t.Uses(t.now(place)), func(v pass.Use) bool {
-				common := u.Bytes.Meet(v.Bytes)
-				return u.Buffer == v.Buffer && (u.Writes || v.Writes) && common.Lo <= common.Hi
-			}) {
+			if pass.Conflict([]pass.Use{u}, t.Uses(t.now(place))) {
 				return false
 			}
 		}

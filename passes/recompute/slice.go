@@ -7,6 +7,7 @@ import (
 
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/ir/access"
@@ -118,4 +119,9 @@ func sliceOf(k *ir.Kernel, store *ir.Value, order map[*ir.Value]int, movable map
 	}
 	slices.Reverse(slice)
 	return slice, true
+}
+
+// mayTrap reports whether a value may fault, or never end, for a work-item that its author did not mean it for.
+func mayTrap(v *ir.Value) bool {
+	return v.Op == ir.OpLoop || v.Op.Pure() && v.Op.Guarded() && !ssa.SafeDivisor(v.Args[1])
 }

@@ -77,9 +77,6 @@ func (u *unstager) findSources() {
 		overwrites := func(y *access.Access) bool { return y.Writes() && y.Mem == x.Mem && u.Prover.Meet(x, y) != access.None }
 		movable[x.Value] = !x.Writes() && (x.Space() == ir.Global || x.Space() == ir.Constant) && !slices.ContainsFunc(accesses, overwrites)
 	}
-	mayTrap := func(v *ir.Value) bool {
-		return v.Op == ir.OpLoop || v.Op.Pure() && v.Op.Guarded() && !ssa.SafeDivisor(v.Args[1])
-	}
 	order := traits.TopLevel(k)
 	u.sources = map[*access.Access]*source{}
 	for _, x := range accesses {
