@@ -128,7 +128,7 @@ func (c *Class) RequireMultiple(f affine.Form, of int64) {
 
 // Holds reports whether some sizes meet all the conditions.
 func (c *Class) Holds(values []int64) bool {
-	return !slices.ContainsFunc(c.Conditions, func(condition Condition) bool { return !condition.Holds(values) })
+	return AllHold(c.Conditions, values)
 }
 
 func (e *Expr) equal(other *Expr) bool {

@@ -2,6 +2,7 @@ package sizes
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/fusec/fusec/ir"
 )
@@ -54,4 +55,9 @@ type Condition struct {
 func (c Condition) Holds(values []int64) bool {
 	n, ok := c.Expr.Eval(values)
 	return ok && c.Least <= n && n <= c.Most
+}
+
+// AllHold reports whether some values of the sizes meet every condition.
+func AllHold(conditions []Condition, values []int64) bool {
+	return !slices.ContainsFunc(conditions, func(c Condition) bool { return !c.Holds(values) })
 }

@@ -90,7 +90,7 @@ func (p *Plan) Narrow(spans []sizes.Span) ([]sizes.Span, error) {
 			return slices.ContainsFunc([][]int64{now, least}, func(others []int64) bool {
 				values := slices.Clone(others)
 				values[i] = value
-				return !slices.ContainsFunc(bounds, func(c sizes.Condition) bool { return !c.Holds(values) })
+				return sizes.AllHold(bounds, values)
 			})
 		}
 		above := sort.Search(int(s.Most-now[i]), func(by int) bool { return !holds(now[i] + int64(by) + 1) })

@@ -27,7 +27,7 @@ type Sizing struct {
 
 // Holds reports whether the Plan is for a range of sizes that has some.
 func (p *Plan) Holds(values []int64) bool {
-	return p.Sizing != nil && len(values) == len(p.Sizing.Names) && lo.EveryBy(p.Sizing.Conditions, func(c sizes.Condition) bool { return c.Holds(values) })
+	return p.Sizing != nil && len(values) == len(p.Sizing.Names) && sizes.AllHold(p.Sizing.Conditions, values)
 }
 
 func (s *Sizing) String() string {
