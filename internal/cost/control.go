@@ -20,12 +20,33 @@ const (
 	longestBatch = 5 * time.Millisecond
 )
 
-// TripsPerLook returns how many trips of some launches to enqueue before the next read of a loop's condition, given how many
-// there have been, and how long they took. With b trips a look, t trips pay for t/b looks, and for about 3b/2 trips that do nothing;
-// the sum is least at the root below. A loop is taken to make about twice the trips that it has made, and at least some.
-func TripsPerLook(launches int, trips int64, took time.Duration) int64 {
-	best := math.Sqrt(float64(2*trips+16) * lookLaunches / (1.5 * float64(max(launches, 1))))
-	return int64(max(min(best, float64(trips)*float64(longestBatch)/float64(took+1)), 1))
+// Progress is how far a run of a loop has come. Its condition has Held after some trips, which Took some time, and the next
+// read of it comes after Sent trips. Once that read has failed, the loop has ended between the two.
+type Progress struct {
+	Held, Sent int64
+	Took       time.Duration
+}
+
+// TripsPerLook returns how many trips of some launches to enqueue before the next read of a loop's condition.
+//
+// A solver's loop tends to end about where it did in its last run, so the reads go to both ends of that span, and one trip
+// past it. Beyond that, with b trips a look, t trips pay for t/b looks, and for about 3b/2 trips that do nothing; the sum is
+// least at the root below. A loop is taken to make about twice the trips that it has made, and at least some.
+func TripsPerLook(launches int, now, last Progress) int64 {
+	best, pace := math.Sqrt(float64(2*now.Held+16)*lookLaunches/(1.5*float64(max(launches, 1)))), now
+	if now.Held == 0 {
+		pace = last
+	}
+	switch {
+	case last.Held == 0:
+	case now.Sent < last.Held:
+		best = float64(last.Held - now.Sent)
+	case now.Sent < last.Sent:
+		best = float64(last.Sent - now.Sent)
+	case now.Sent == last.Sent:
+		best = 1
+	}
+	return int64(max(min(best, float64(pace.Held)*float64(longestBatch)/float64(pace.Took+1)), 1))
 }
 
 // RotationPays compares the times of a trip. A rotated loop does some of a trip in vain, so it must gain a good part of a launch.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fusec/fusec/internal/cache"
+	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/engine/fault"
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/internal/options"
@@ -32,6 +33,8 @@ type Loaded struct {
 	// roaming are the kernels that may access unknown memory, and reached the allocations that they have been told of.
 	roaming []*runtime.Kernel
 	reached []*Allocation
+	// ended has where each loop's last run ended, by its step. The device's lock guards it.
+	ended map[int]cost.Progress
 }
 
 // Load has the driver, if there is one, build what a verified Plan needs. Its refusal of generated code is a [*plan.Rejection].

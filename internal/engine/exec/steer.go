@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/cost"
 	"github.com/fusec/fusec/internal/engine/plan"
 	"github.com/fusec/fusec/runtime"
@@ -132,7 +134,7 @@ func (s *steersman) onHost(ctx context.Context, at int) error {
 		return s.runTask(ctx, step.Commands[0], s.own)
 	case plan.While:
 		if step.Guarded {
-			return s.loopAhead(ctx, step, s.between(at, end))
+			return s.loopAhead(ctx, at, s.between(at, end))
 		}
 		return s.loop(ctx, step, at+1, end)
 	}
@@ -197,22 +199,33 @@ func (s *steersman) loop(ctx context.Context, step *plan.Step, from, to int) err
 }
 
 // loopAhead enqueues each batch of trips before it waits for the look that followed the last.
-func (s *steersman) loopAhead(ctx context.Context, step *plan.Step, trip []runtime.Step) error {
-	start, wait := time.Now(), s.look(step)
-	for trips, known := int64(0), int64(0); ; {
-		if reason := s.stop(ctx, step, trips); reason != nil {
+func (s *steersman) loopAhead(ctx context.Context, at int, trip []runtime.Step) error {
+	step, start := &s.Plan.Steps[at], time.Now()
+	wait := s.look(step)
+	var now cost.Progress
+	s.device.Lock()
+	last := s.ended[at]
+	s.device.Unlock()
+	defer func() {
+		s.device.Lock()
+		defer s.device.Unlock()
+		s.ended = lo.Assign(s.ended, map[int]cost.Progress{at: now})
+	}()
+	for {
+		if reason := s.stop(ctx, step, now.Sent); reason != nil {
 			if holds, err := wait(); err != nil || !holds {
 				return err
 			}
 			return reason
 		}
-		more := min(cost.TripsPerLook(len(trip), known, time.Since(start)), step.Limit-trips)
+		more := min(cost.TripsPerLook(len(trip), now, last), step.Limit-now.Sent)
 		failure := s.enqueue(slices.Repeat(trip, int(more)), nil)
 		earlier := wait
-		wait, trips, known = s.look(step), trips+more, trips
+		wait = s.look(step)
 		if holds, err := earlier(); failure != nil || err != nil || !holds {
 			_, late := wait() // the mailbox goes to another loop
 			return cmp.Or(failure, err, late)
 		}
+		now = cost.Progress{Held: now.Sent, Sent: now.Sent + more, Took: time.Since(start)}
 	}
 }
