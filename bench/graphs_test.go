@@ -121,10 +121,9 @@ func BenchmarkSizes(b *testing.B) {
 	}
 }
 
-// spin might print, so it does not fuse.
-const spin = `kernel void spin(global float *x, int trips) {
+// spin has an unknown attribute, which keeps it from fusing. A printf would too, but a driver may run such kernels one at a time.
+const spin = `__attribute__((kept_apart)) kernel void spin(global float *x, int trips) {
 	float v = x[get_global_id(0)];
-	if (v < 0) printf("negative");
 	for (int i = 0; i < trips; i++) v = v * 0.999f + 1;
 	x[get_global_id(0)] = v;
 }`
@@ -133,15 +132,24 @@ const spin = `kernel void spin(global float *x, int trips) {
 // that of the same launches in a row.
 func BenchmarkOverlap(b *testing.B) {
 	d, ctx := devicetest.Open(b), b.Context()
-	k, items := must(d.Build(ctx, fusec.Source{Text: spin})).Kernels()[0], 64*max(int(d.Info().ComputeUnits)/8, 1)
-	apart, inARow := d.NewGraph(), d.NewGraph()
-	for range 4 {
-		c := fusec.Launch(k, fusec.Items(items).In(64), must(fusec.Alloc[float32](d, items)), 50_000)
-		must(apart.Add(c, must(apart.Add(c))))
-		must(inARow.Add(c, must(inARow.Add(c, inARow.Leaves()...))))
-	}
-	for b.Loop() {
-		t := must(measure.Medians(ctx, must(d.NewQueue()), must(apart.Finalize(ctx)), must(inARow.Finalize(ctx))))
-		b.ReportMetric(float64(t[0])/float64(t[1]), "apart/in-a-row")
+	k := must(d.Build(ctx, fusec.Source{Text: spin})).Kernels()[0]
+	for _, group := range []int{64, 1024} {
+		b.Run(fmt.Sprint(group), func(b *testing.B) {
+			apart, inARow, items := d.NewGraph(), d.NewGraph(), group*max(int(d.Info().ComputeUnits)/8, 1)
+			for range 4 {
+				c := fusec.Launch(k, fusec.Items(items).In(group), must(fusec.Alloc[float32](d, items)), 50_000)
+				must(apart.Add(c, must(apart.Add(c))))
+				must(inARow.Add(c, must(inARow.Add(c, inARow.Leaves()...))))
+			}
+			x := must(apart.Finalize(ctx))
+			if r := x.Report(); r.Launches != r.Commands {
+				b.Fatalf("%d commands became %d launches", r.Commands, r.Launches)
+			}
+			for b.Loop() {
+				t := must(measure.Medians(ctx, must(d.NewQueue()), x, must(inARow.Finalize(ctx))))
+				b.ReportMetric(float64(t[0])/float64(t[1]), "apart/in-a-row")
+				b.ReportMetric(float64(t[1])/1e3, "in-a-row-µs")
+			}
+		})
 	}
 }
