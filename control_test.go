@@ -49,7 +49,7 @@ func TestALoopStopsAtOnce(t *testing.T) {
 			r.Errorf("%d buffers are internalized", got)
 		}
 		total := int32(0)
-		for _, trips := range []int32{0, 1, 2, 3, 4, 5, 6, 7, 41, 299, 300} {
+		for _, trips := range []int32{0, 1, 2, 3, 4, 5, 6, 7, 41, 299, 300, 300, 0, 41, 41, 3} { // each run is steered by the last
 			r.ok(c.Write(r.Context(), []int32{trips}))
 			r.ok(r.submit(x).Wait(r.Context()))
 			total += trips

@@ -201,11 +201,15 @@ func (s *steersman) loop(ctx context.Context, step *plan.Step, from, to int) err
 // loopAhead enqueues each batch of trips before it waits for the look that followed the last.
 func (s *steersman) loopAhead(ctx context.Context, at int, trip []runtime.Step) error {
 	step, start := &s.Plan.Steps[at], time.Now()
-	wait := s.look(step)
 	var now cost.Progress
 	s.device.Lock()
 	last := s.ended[at]
 	s.device.Unlock()
+	// A loop that made trips in its last run is taken to start. If it does not, they do nothing, and the next look says so.
+	wait := func() (bool, error) { return true, nil }
+	if last.Held == 0 || s.stop(ctx, step, 0) != nil {
+		wait = s.look(step)
+	}
 	defer func() {
 		s.device.Lock()
 		defer s.device.Unlock()
