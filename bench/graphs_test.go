@@ -129,7 +129,7 @@ const spin = `__attribute__((kept_apart)) kernel void spin(global float *x, int 
 }`
 
 // BenchmarkOverlap has the time of four independent branches, each of a work-group for an eighth of the compute units, over
-// that of the same launches in a row.
+// that of the same launches in a row. Those are left unfused, or their needless edges would go.
 func BenchmarkOverlap(b *testing.B) {
 	d, ctx := devicetest.Open(b), b.Context()
 	k := must(d.Build(ctx, fusec.Source{Text: spin})).Kernels()[0]
@@ -146,7 +146,7 @@ func BenchmarkOverlap(b *testing.B) {
 				b.Fatalf("%d commands became %d launches", r.Commands, r.Launches)
 			}
 			for b.Loop() {
-				t := must(measure.Medians(ctx, must(d.NewQueue()), x, must(inARow.Finalize(ctx))))
+				t := must(measure.Medians(ctx, must(d.NewQueue()), x, must(inARow.Finalize(ctx, fusec.Fuse(fusec.Never)))))
 				b.ReportMetric(float64(t[0])/float64(t[1]), "apart/in-a-row")
 				b.ReportMetric(float64(t[1])/1e3, "in-a-row-µs")
 			}
