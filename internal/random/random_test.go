@@ -186,7 +186,7 @@ func (g *graph) check(total *tally) {
 			g.t.Fatalf("%s differs from byte %d on: %.8x fused, %.8x unfused", name, at, got[name][at:], want[name][at:])
 		}
 	}
-	if i := slices.IndexFunc(report.Remarks, func(r ir.Remark) bool { return r.Warning }); i >= 0 {
+	if i := slices.IndexFunc(report.Remarks, func(r ir.Remark) bool { return r.Warning || r.Code == "local-race" }); i >= 0 {
 		g.t.Fatal("a race-free graph got a warning: ", report.Remarks[i].Message)
 	}
 	total.graphs, total.commands, total.launches = total.graphs+1, total.commands+report.Commands, total.launches+report.Launches

@@ -271,7 +271,7 @@ func (s *solver) check(d *fusec.Device, path, text string, total *solverTally) {
 		s.t.Fatal(result.First)
 	}
 	for _, r := range append(report.Remarks, fused.Report().Remarks...) {
-		if r.Warning || r.Code == "rejected" {
+		if r.Warning || r.Code == "rejected" || r.Code == "local-race" {
 			s.t.Fatal(r.Message)
 		}
 	}

@@ -54,6 +54,13 @@ var (
 		Means: "the [error](#errors) of this name was overridden",
 		Hints: []Hint{{Text: "Make the buffer larger, or guard the access."}},
 	})
+	LocalRace = define(Cause{
+		Code: "local-race", Class: Unfused,
+		Says: "$access and $other, the same bytes from two work-items with no barrier between, so it runs unfused",
+		Means: "a work-item certainly loads local memory that another stores, with no barrier between, and neither access is volatile. " +
+			"What that gives [depends on the driver's code](numerics.md#races)",
+		Hints: []Hint{{Text: "Put a barrier between the two."}},
+	})
 	Rejected = define(Cause{
 		Code: "rejected", Class: Unfused, Says: "the parts of $first run unfused, since the driver rejected their fused code: $1",
 		Means: "the driver refused the fused code, or cannot run it in work-groups of the size that it needs, so its parts run instead",

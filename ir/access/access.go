@@ -239,6 +239,21 @@ func Exceeds(x, y *Access, scope Scope) bool {
 	return p.possible(affine.True) == omega.Yes
 }
 
+// Collide reports whether two accesses of one kernel certainly touch the same byte from two work-items that are in the same
+// iteration of each of some loops.
+func Collide(x, y *Access, loops []*ir.Value) bool {
+	if disjoint(x, y) || spent(x, y) {
+		return false
+	}
+	p, a := newPair(x, y), x.analysis
+	both := p.space.Not(p.same(a.Global, a.Global))
+	for _, loop := range loops {
+		trip := a.counter(loop).form
+		both = p.space.And(both, p.space.Equal(p.left.Form(trip), p.right.Form(trip)))
+	}
+	return p.possible(both) == omega.Yes
+}
+
 // A pair is two accesses in one space, each with ids, counters and unknowns of its own.
 type pair struct {
 	space       *affine.Space

@@ -13,26 +13,40 @@ import (
 )
 
 // Run fails on an access that is out of bounds, and warns of nodes that conflict and are not ordered.
-// If such an access is allowed, its command goes back to its source: no proof holds for it.
+// If such an access is allowed, or a kernel has a race in local memory, the command goes back to its source: no proof holds for it.
 func Run(g *ir.Graph, ctx *pass.Context) error {
 	for _, n := range pass.Nodes(g) {
-		x := outside(n, ctx)
-		if x == nil {
+		reason, err := undefined(n, ctx)
+		if err != nil {
+			return err
+		}
+		if reason == nil {
 			continue
 		}
-		site := remark.At(n, x.Value)
-		if !ctx.AllowOutOfBounds {
-			return &ir.GraphError{Code: "out-of-bounds", Commands: n.Commands, Message: fmt.Sprintf(
-				"%s, outside the %d bytes that it has; to run it all the same, unfused, give --allow-out-of-bounds, or in Go AllowOutOfBounds()",
-				site, x.Mem.Size)}
-		}
-		ctx.Remark(remark.OutOfBounds.With(abi.BufferOf(n, x.Mem), site, x.Mem.Size), n)
+		ctx.Remark(reason, n)
 		if err := pass.Rollback(n); err != nil {
 			return err
 		}
 	}
 	races(g, ctx)
 	return nil
+}
+
+// undefined returns why OpenCL leaves a node's result undefined, or nil.
+func undefined(n *ir.Node, ctx *pass.Context) (*remark.Reason, error) {
+	if x := outside(n, ctx); x != nil {
+		site := remark.At(n, x.Value)
+		if !ctx.AllowOutOfBounds {
+			return nil, &ir.GraphError{Code: "out-of-bounds", Commands: n.Commands, Message: fmt.Sprintf(
+				"%s, outside the %d bytes that it has; to run it all the same, unfused, give --allow-out-of-bounds, or in Go AllowOutOfBounds()",
+				site, x.Mem.Size)}
+		}
+		return remark.OutOfBounds.With(abi.BufferOf(n, x.Mem), site, x.Mem.Size), nil
+	}
+	if race := findLocalRace(n, ctx); race != nil {
+		return remark.LocalRace.With(remark.At(n, race.store.Value), remark.At(n, race.load.Value)), nil
+	}
+	return nil, nil
 }
 
 // outside returns an access of a node that is certainly out of bounds, or nil.

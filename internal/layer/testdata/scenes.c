@@ -243,7 +243,8 @@ static void gate(void) {
 }
 
 static void aliases(void) {
-    cl_uint *host = aligned_alloc(BYTES, BYTES);
+    // A driver that works on a copy need not write it back, and then the host sees these zeros.
+    cl_uint *host = memset(aligned_alloc(BYTES, BYTES), 0, BYTES);
     cl_mem first = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, host, NULL);
     launch("scale", first, x, 1, NULL);
     launch("bump", y, first, 1, NULL);

@@ -1,0 +1,101 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/fusec/fusec/internal/pass"
+	"github.com/fusec/fusec/internal/traits"
+	"github.com/fusec/fusec/ir"
+	"github.com/fusec/fusec/ir/access"
+)
+
+// Older GPU code ends a tree of sums with no barriers, and counts on the work-items of a warp running in lockstep:
+//
+//	if (l < 16) t[l] += t[l + 16];
+//	if (l < 8) t[l] += t[l + 8];
+//
+// If t is volatile, the passes keep such work-items side by side. If it is not, this is a data race, and what it gives depends on
+// the code that the driver makes. Only the source itself then gives what the program gives without fusec.
+
+// A localRace is a store to local memory, and a load of the same bytes by another work-item with no barrier between them.
+type localRace struct{ store, load *access.Access }
+
+// findLocalRace returns a race that a node certainly has, or nil.
+func findLocalRace(n *ir.Node, ctx *pass.Context) *localRace {
+	type question struct {
+		kernel *ir.Kernel
+		extent ir.Range
+	}
+	return pass.Once(ctx, question{n.Kernel, n.Range}, func() *localRace {
+		f := raceFinder{plain: map[*ir.Value]*access.Access{}}
+		for _, x := range ctx.Accesses(n) {
+			if x.Space() == ir.Local && !x.Ordered() {
+				f.plain[x.Value] = x
+			}
+		}
+		if len(f.plain) == 0 {
+			return nil
+		}
+		return f.search(n.Kernel.Body, nil)
+	})
+}
+
+type raceFinder struct {
+	plain map[*ir.Value]*access.Access // the accesses to local memory that are neither atomic nor volatile
+}
+
+// mayOrder reports whether v, or something in it, may order what different work-items do.
+func mayOrder(v *ir.Value) bool {
+	for inner := range ir.Walk([]*ir.Value{v}) {
+		if traits.IsBarrier(inner) || traits.Rigid(inner) || inner.Op == ir.OpAtomic {
+			return true
+		}
+	}
+	return false
+}
+
+// search cuts a body into stretches in which nothing orders the work-items, and looks at each. The body is that of the last of loops.
+func (f raceFinder) search(body, loops []*ir.Value) *localRace {
+	start := 0
+	for i, v := range body {
+		if !mayOrder(v) {
+			continue
+		}
+		if race := f.within(body[start:i], loops); race != nil {
+			return race
+		}
+		if traits.IsLoop(v) {
+			if race := f.search(v.Body, append(slices.Clip(loops), v)); race != nil {
+				return race
+			}
+		}
+		start = i + 1
+	}
+	return f.within(body[start:], loops)
+}
+
+// within looks for a race in one stretch. Each access is compared with the last few of the other kind.
+func (f raceFinder) within(stretch, loops []*ir.Value) *localRace {
+	stores, loads := map[*ir.Memory][]*access.Access{}, map[*ir.Memory][]*access.Access{}
+	for v := range ir.Walk(stretch) {
+		x := f.plain[v]
+		if x == nil {
+			continue
+		}
+		own, others := loads, stores[x.Mem]
+		if x.Writes() {
+			own, others = stores, loads[x.Mem]
+		}
+		for _, y := range others[max(len(others)-window, 0):] {
+			if !access.Collide(x, y, loops) {
+				continue
+			}
+			if x.Writes() {
+				return &localRace{store: x, load: y}
+			}
+			return &localRace{store: y, load: x}
+		}
+		own[x.Mem] = append(own[x.Mem], x)
+	}
+	return nil
+}
