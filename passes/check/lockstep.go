@@ -27,13 +27,13 @@ func findLocalRace(n *ir.Node, ctx *pass.Context) *localRace {
 		extent ir.Range
 	}
 	return pass.Once(ctx, question{n.Kernel, n.Range}, func() *localRace {
-		f := raceFinder{plain: map[*ir.Value]*access.Access{}}
+		f := raceFinder{local: map[*ir.Value]*access.Access{}}
 		for _, x := range ctx.Accesses(n) {
-			if x.Space() == ir.Local && !x.Ordered() {
-				f.plain[x.Value] = x
+			if x.Space() == ir.Local {
+				f.local[x.Value] = x
 			}
 		}
-		if len(f.plain) == 0 {
+		if len(f.local) == 0 {
 			return nil
 		}
 		return f.search(n.Kernel.Body, nil)
@@ -41,10 +41,10 @@ func findLocalRace(n *ir.Node, ctx *pass.Context) *localRace {
 }
 
 type raceFinder struct {
-	plain map[*ir.Value]*access.Access // the accesses to local memory that are neither atomic nor volatile
+	local map[*ir.Value]*access.Access
 }
 
-// mayOrder reports whether v, or something in it, may order what different work-items do.
+// mayOrder reports whether v, or something in it, may order what different work-items do. A volatile or atomic access may.
 func mayOrder(v *ir.Value) bool {
 	for inner := range ir.Walk([]*ir.Value{v}) {
 		if traits.IsBarrier(inner) || traits.Rigid(inner) || inner.Op == ir.OpAtomic {
@@ -78,7 +78,7 @@ func (f raceFinder) search(body, loops []*ir.Value) *localRace {
 func (f raceFinder) within(stretch, loops []*ir.Value) *localRace {
 	stores, loads := map[*ir.Memory][]*access.Access{}, map[*ir.Memory][]*access.Access{}
 	for v := range ir.Walk(stretch) {
-		x := f.plain[v]
+		x := f.local[v]
 		if x == nil {
 			continue
 		}
