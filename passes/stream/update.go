@@ -44,8 +44,8 @@ const (
 // ordinary reports whether work-items keep to themselves, and only load, compute, and store outside loops.
 func ordinary(k *ir.Kernel, a *access.Analysis) bool {
 	special := func(v *ir.Value) bool {
-		inLoop := slices.ContainsFunc(v.Body, (*ir.Value).HasEffect)
-		return inLoop || v.Volatile || v.HasEffect() && v.Op != ir.OpStore || v.Op == ir.OpAddr || v.Op.IsAccess() && v.Space() == ir.Private
+		// A loop has the effects of its body, and is no store.
+		return v.Volatile || v.HasEffect() && v.Op != ir.OpStore || v.Op == ir.OpAddr || v.Op.IsAccess() && v.Space() == ir.Private
 	}
 	return !traits.Cooperative(k) && k.Attributes == nil && !k.Any(special) && len(a.Accesses()) <= accessLimit
 }
