@@ -16,6 +16,8 @@ const (
 	privateTripLimit = 66   // an array that is left in memory costs as much as the buffer that it stands for
 	unrollLimit      = 1500 // operations in one unrolled loop
 	growthLimit      = 6000 // operations in a kernel, past which nothing more is unrolled
+	// barrierLimit bounds the barriers of one unrolled nest. For a CPU, the code between each two becomes a loop to vectorize.
+	barrierLimit = 3 * tripLimit
 )
 
 // loopsOverArray reports whether a value is a loop whose own body uses a private array.
@@ -45,6 +47,25 @@ func (f *folder) grown(loop *ir.Value) int {
 	return size
 }
 
+// barriers returns how many barriers a loop has once it and the loops in it are unrolled, up to just over barrierLimit.
+func (f *folder) barriers(loop *ir.Value) int {
+	count := 0
+	for _, v := range loop.Body {
+		if traits.IsBarrier(v) {
+			count++
+		} else if v.Op == ir.OpLoop {
+			count += f.barriers(v)
+		}
+	}
+	if count == 0 {
+		return 0
+	}
+	if trips, ok := f.trips(loop); ok && worthUnrolling(loop) {
+		count *= int(trips)
+	}
+	return min(count, barrierLimit+1)
+}
+
 // crowdsOut reports whether unrolling a loop would leave no room for inner ones, which keep a private array in memory.
 func (f *folder) crowdsOut(loop *ir.Value) bool {
 	return (&ir.Kernel{Body: loop.Body}).Any(loopsOverArray) && f.grown(loop) > f.room
@@ -53,7 +74,7 @@ func (f *folder) crowdsOut(loop *ir.Value) bool {
 func (f *folder) loop(v *ir.Value) *ir.Value {
 	trips, ok := f.trips(v)
 	size := int(trips) * ssa.Size(v.Body)
-	if !ok || trips > 1 && (size > min(unrollLimit, f.room) || !worthUnrolling(v) || f.crowdsOut(v)) {
+	if !ok || trips > 1 && (size > min(unrollLimit, f.room) || !worthUnrolling(v) || f.crowdsOut(v) || f.barriers(v) > barrierLimit) {
 		return f.Copy(v)
 	}
 	// The analysis speaks of all iterations at once, so its forms cannot number the values of one.
