@@ -101,6 +101,10 @@ var (
 		Code: "code-size", Class: Apart, Says: notFused + "together they have more than $1 operations",
 		Means: "the launch would have more than 12,000 operations, and so little left to gain. To choose where it is cut, put a fence where few buffers pass",
 	})
+	ManyBarriers = define(Cause{
+		Code: "code-size", Class: Apart, Says: notFused + "together they have more than $1 barriers, which a CPU's driver takes long to build",
+		Means: "on a CPU, it would have more than 64 barriers",
+	})
 	SlowBuild = define(Cause{
 		Code: "code-size", Class: Apart, Says: notFused + "together they would take long to build, and save little",
 		Means: "under `auto`, it would have more than 256 distinct accesses, which take seconds to build",

@@ -61,6 +61,11 @@ var (
 			"What that gives [depends on the driver's code](numerics.md#races)",
 		Hints: []Hint{{Text: "Put a barrier between the two."}},
 	})
+	Stack = define(Cause{
+		Code: "stack", Class: Unfused, Says: "the parts of $first run unfused, since a work-group of their fused code would keep $1 bytes across barriers",
+		Means: "on a CPU, a work-group of the fused code would keep over 3 MiB across barriers, which might overflow a thread's stack",
+		Hints: []Hint{{Text: "Use smaller work-groups."}},
+	})
 	Rejected = define(Cause{
 		Code: "rejected", Class: Unfused, Says: "the parts of $first run unfused, since the driver rejected their fused code: $1",
 		Means: "the driver refused the fused code, or cannot run it in work-groups of the size that it needs, so its parts run instead",

@@ -126,7 +126,12 @@ func (e *Expr) Substitute(with func(index int) *Expr) *Expr {
 	return Apply(e.Op, e.X.Substitute(with), e.Y.Substitute(with))
 }
 
-func (e *Expr) String() string { return e.Format(nil) }
+func (e *Expr) String() string {
+	if e == nil {
+		return "<nil>"
+	}
+	return e.Format(nil)
+}
 
 // Format writes the expression as a graph file would, with some names for the sizes.
 func (e *Expr) Format(names []string) string {

@@ -1,6 +1,8 @@
 package traits
 
 import (
+	"slices"
+
 	"github.com/fusec/fusec/internal/omega"
 	"github.com/fusec/fusec/ir"
 )
@@ -37,4 +39,35 @@ func Written(k *ir.Kernel) map[*ir.Memory]bool {
 		}
 	}
 	return written
+}
+
+// BytesAcrossBarriers returns the size of the values that a work-item may compute before a barrier, and use after it.
+func BytesAcrossBarriers(k *ir.Kernel) (bytes int64) {
+	// stretch numbers the runs of code between barriers. A loop that has one starts and ends a run.
+	stretch, now := map[*ir.Value]int{}, 0
+	var number func(body []*ir.Value)
+	number = func(body []*ir.Value) {
+		for _, v := range body {
+			stretch[v] = now
+			waits := IsBarrier(v) || IsLoop(v) && (&ir.Kernel{Body: v.Body}).Any(IsBarrier)
+			if waits {
+				now++
+			}
+			number(v.Body)
+			if waits {
+				now++
+			}
+		}
+	}
+	number(k.Body)
+	counted := map[*ir.Value]bool{}
+	for v := range ir.Walk(k.Body) {
+		for _, a := range append(slices.Clip(v.Args), v.Guard) {
+			if a != nil && a.Op != ir.OpConst && stretch[a] != stretch[v] && !counted[a] {
+				counted[a] = true
+				bytes += a.Type.Size()
+			}
+		}
+	}
+	return bytes
 }

@@ -12,9 +12,9 @@ import (
 
 // needs are what a group takes of the device.
 type needs struct {
-	code    int
-	private int64
-	width   int64
+	code, barriers int
+	private        int64
+	width          int64
 	// tables holds its tables and slots, which take these bytes of constant memory and of parameters.
 	tables            map[*ir.Memory]bool
 	constants, values int64
@@ -27,7 +27,7 @@ type needs struct {
 
 func (f *fuser) needsOf(n *ir.Node) needs {
 	facts := f.factsOf(n)
-	c := needs{code: facts.code, private: facts.private, width: facts.width, tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{}}
+	c := needs{code: facts.code, barriers: facts.barrierCode, private: facts.private, width: facts.width, tables: map[*ir.Memory]bool{}, users: map[*ir.Buffer]int{}}
 	c.subGroups = f.SubGroupsOf(n.Kernel)
 	for _, m := range facts.tables {
 		c.tables[m] = true
@@ -101,6 +101,7 @@ func (f *fuser) pointersOf(large, small *needs) int64 {
 
 func (f *fuser) absorbNeeds(large, small *needs) {
 	large.code, large.private, large.pointers = large.code+small.code, large.private+small.private, f.pointersOf(large, small)
+	large.barriers += small.barriers
 	large.width = max(large.width, small.width)
 	large.subGroups = large.subGroups.With(small.subGroups)
 	large.constants, large.values = large.withTables(small)
@@ -127,6 +128,8 @@ func (f *fuser) fits(large, small *needs) *remark.Reason {
 		return remark.ConstantMemory.With(tables, f.Target.ConstantBytes)
 	case large.code+small.code > mostCode:
 		return remark.CodeSize.With(mostCode)
+	case min(large.barriers, small.barriers) > 0 && large.barriers+small.barriers > cost.BarrierLimit(f.Target):
+		return remark.ManyBarriers.With(cost.BarrierLimit(f.Target))
 	case min(large.private, small.private) > 0 && large.private+small.private > cost.PrivateBytes:
 		return remark.PrivateMemory.With(cost.PrivateBytes)
 	}

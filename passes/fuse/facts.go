@@ -15,8 +15,10 @@ type facts struct {
 	width    int64
 	tables   []*ir.Memory // and slots
 	work     cost.Work
-	barriers float64
-	moved    []cost.Moved
+	// barriers is what its barriers cost a work-item, and barrierCode how many its code has.
+	barriers    float64
+	barrierCode int
+	moved       []cost.Moved
 }
 
 func (f *fuser) factsOf(n *ir.Node) *facts {
@@ -29,7 +31,7 @@ func (f *fuser) factsOf(n *ir.Node) *facts {
 		a := f.Analyze(k, r)
 		found := &facts{
 			geometry: geometry{extent: r, active: r.Global, walk: walk(k, a)}, code: cost.Code(k.Body), private: traits.OwnBytes(k, ir.Private),
-			work: cost.Of(k, r, a, f.Target), moved: cost.Traffic(k, r, a),
+			work: cost.Of(k, r, a, f.Target), moved: cost.Traffic(k, r, a), barrierCode: cost.Barriers(k),
 		}
 		found.width = cost.Width(k, found.moved, found.work.Items)
 		if g := &found.geometry; g.cooperative() {

@@ -116,16 +116,17 @@ func (s soloist) groupSize(run []*ir.Node) int64 {
 // fitting returns how many parts go into the next launch. It ends, if it can, where a part like its first comes up
 // again, so that the launches of a loop are equal.
 func (s soloist) fitting(parts []part, size int64) int {
-	code, launches, again := 0, 0, 0
+	code, barriers, launches, again := 0, 0, 0, 0
 	for i, p := range parts {
 		if p.nodes[0].Kernel == parts[0].nodes[0].Kernel {
 			again = i
 		}
 		for _, n := range p.nodes[:p.period] {
 			code += codeOf(n.Kernel, s.Context) * int(min((n.Range.Items()+size-1)/size, maxUnrolled))
+			barriers += cost.Barriers(n.Kernel)
 		}
 		launches += len(p.nodes)
-		if code > soloCode || s.Fusions >= 0 && launches > s.Fusions+1 {
+		if code > soloCode || barriers > cost.BarrierLimit(s.Target) || s.Fusions >= 0 && launches > s.Fusions+1 {
 			if 2*again < i {
 				again = i
 			}

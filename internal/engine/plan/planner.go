@@ -195,13 +195,19 @@ func (p *Planner) For(ctx context.Context, in Input) (*Planner, error) {
 }
 
 // Plan runs the passes and makes a Plan of their result. It offers that to accept, unless that is nil. If the answer is
-// a [*Rejection], it starts over, and keeps the passes off the step's commands.
+// a [*Rejection], it starts over, and keeps the passes off the step's commands. So it does for a step that would [overflow].
 func (p *Planner) Plan(ctx context.Context, accept func(*Plan) error) (*Result, error) {
 	var remarks []ir.Remark
 	for {
 		r, err := p.attempt(ctx)
 		if err != nil {
 			return nil, err
+		}
+		if n, bytes := overflow(r.Launched, p.opts.Passes.Target); n != nil {
+			if smaller := p.isolate(n.Commands); smaller != nil {
+				p, remarks = smaller, append(remarks, remark.Stack.With(bytes).About(n))
+				continue
+			}
 		}
 		report := &r.Plan.Report
 		report.Commands -= p.in.Added
