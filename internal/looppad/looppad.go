@@ -18,7 +18,7 @@ import (
 	"github.com/fusec/fusec/ir/access"
 )
 
-// CanPad reports whether a loop at the top level of k can be padded, and returns its trips if so.
+// CanPad reports whether a loop at the top level of k can be padded at little cost, and returns its trips if so.
 func CanPad(k *ir.Kernel, loop *ir.Value, a *access.Analysis) (trips int64, ok bool) {
 	trips, ok = a.Last(loop)
 	logic := ssa.NewLogic()
@@ -29,7 +29,12 @@ func CanPad(k *ir.Kernel, loop *ir.Value, a *access.Analysis) (trips int64, ok b
 	moves := func(v *ir.Value) bool { // it would change in the added iterations
 		return v.Op == ir.OpResult && v.Args[0] == loop && (v.Args[1].Op != ir.OpPhi || access.IsCounter(v.Args[1]))
 	}
-	return trips, ok && trips > 0 && a.StaysEnded(loop) && !slices.ContainsFunc(loop.Body, early) && !slices.ContainsFunc(k.Body, moves)
+	if !ok || !a.StaysEnded(loop) || slices.ContainsFunc(loop.Body, early) || slices.ContainsFunc(k.Body, moves) {
+		return 0, false
+	}
+	t := trials{a, loop}
+	trips = t.fewest(trips)
+	return trips, trips > 0 && !t.lopsided(trips)
 }
 
 // Pad adds one loop that runs, in each of its trips, an iteration of each of some loops. They have one guard,
