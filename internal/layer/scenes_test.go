@@ -61,6 +61,13 @@ func TestScenes(t *testing.T) {
 	}
 }
 
+// Intel's runtime aborts on an enqueue after its teardown, so nothing may still be held by then.
+func TestExitLeavesNothingHeld(t *testing.T) {
+	for _, words := range []string{"unawaited", "unawaited finish"} {
+		newRig(t).same("--sync --fuse=always", scene(t, words)...).expect(t, 6, 2)
+	}
+}
+
 func TestReleasedMemoryIsNotTouched(t *testing.T) {
 	for words, want := range map[string]string{"chain": "leave 2 of their 4 buffers", "late": "leave 1 of their 3 buffers"} {
 		_, told := newRig(t).exec("--sync", scene(t, words)...)

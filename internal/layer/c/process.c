@@ -46,11 +46,13 @@ static void *tick(void *unused) {
     }
 }
 
-// stop keeps the thread out of a driver that is being torn down. What is held stays so, unless the program still asks for it.
+// stop keeps the thread out of a driver that is being torn down, and leaves nothing held. A static destructor may yet finish or
+// release a queue; drivers allow for that after their own teardown, but not for the enqueues that it would cause.
 static void stop(void) {
     order_lock();
     exiting = true;
     order_unlock();
+    queues_drain();
 }
 
 static bool start(void) {

@@ -13,11 +13,12 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 // Holding costs time, and keeps the device waiting. So each window that does not gain adds doubt to its first kernel, and
 // a window that would start with a kernel in enough doubt is not held. That takes one off, so some still are.
 enum { DOUBT_ENOUGH = 128, DOUBT_OF_NO_GAIN = 32, DOUBT_OF_NEW = 1, DOUBT_AFTER_GAIN = -4096 };
-enum { SLOW_TICK_MS = 100 };
+enum { SLOW_TICK_MS = 100, DRAIN_MS = 2000 };
 
 static struct table handles;
 static struct bytes all;
@@ -184,6 +185,36 @@ bool queue_free_pools(struct queue *q) {
 void queues_send_all(void) {
     order_lock();
     queue_send_others(NULL, TALLY_INTERRUPTED);
+    order_unlock();
+}
+
+// await_briefly does not wait for good, since a program may exit with work that never ends.
+static void await_briefly(void *event) {
+    const struct timespec millisecond = {.tv_nsec = 1000000};
+    for (unsigned waited = 0; waited < DRAIN_MS; waited++) {
+        cl_int status = CL_COMPLETE;
+        below(event)->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        if (status <= CL_COMPLETE) {
+            break;
+        }
+        nanosleep(&millisecond, NULL);
+    }
+    below(event)->clReleaseEvent(event);
+}
+
+void queues_drain(void) {
+    order_lock();
+    EACH_QUEUE(q) {
+        if (window_length(&q->window) == 0 || order_nested()) {
+            continue;
+        }
+        queue_send(q, TALLY_INTERRUPTED);
+        cl_event end = NULL;
+        if (below(q->handle)->clEnqueueMarkerWithWaitList(q->handle, 0, NULL, &end) == CL_SUCCESS) {
+            below(q->handle)->clFlush(q->handle);
+            order_after(await_briefly, end);
+        }
+    }
     order_unlock();
 }
 

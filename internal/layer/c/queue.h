@@ -62,6 +62,8 @@ void queue_fail(struct queue *q, cl_int status, const char *what);
 bool queue_free_pools(struct queue *q);
 
 void queues_send_all(void);
+// queues_drain sends what is held, and gives it a little time to end.
+void queues_drain(void);
 // queues_catch_up makes true all that the program may believe: the driver has every command, and is done with any that
 // the program has reason to think complete.
 void queues_catch_up(void);

@@ -393,6 +393,22 @@ static void at_exit(void) {
     three(7);
 }
 
+static bool finishes_late;
+
+// after_the_driver is registered first, so it runs as a static destructor does: once the driver has been torn down.
+static void after_the_driver(void) {
+    if (finishes_late) {
+        clFinish(queue);
+        clReleaseCommandQueue(queue);
+    }
+}
+
+static void unawaited(void) {
+    chain();
+    finishes_late = *argument != 0;
+    three(7);
+}
+
 static void contracted(void) {
     program = build_text(context,
                          "kernel void residue(global float *o, global uint *a, global uint *b, uint k) {\n"
@@ -448,10 +464,12 @@ static const struct {
     SCENE(chain),  SCENE(scalars),  SCENE(background), SCENE(waits),   SCENE(loop),    SCENE(errors),    SCENE(events),     SCENE(never_flush),
     SCENE(late),   SCENE(overtake), SCENE(gate),       SCENE(aliases), SCENE(unsized), SCENE(variables), SCENE(images),     SCENE(svm),
     SCENE(binary), SCENE(linked),   SCENE(included),   SCENE(rebuilt), SCENE(forked),  SCENE(at_exit),   SCENE(contracted), SCENE(timed),
+    SCENE(unawaited),
 };
 
 int main(int argc, char **argv) {
     argument = argc > 2 ? argv[2] : "";
+    CHECK(atexit(after_the_driver));
     device = pick_device();
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);
