@@ -57,7 +57,7 @@ var (
 	LocalRace = define(Cause{
 		Code: "local-race", Class: Unfused,
 		Says: "$access and $other, the same bytes from two work-items with no barrier between, so it runs unfused",
-		Means: "a work-item certainly loads local memory that another stores, with no barrier between, and neither access is volatile. " +
+		Means: "a work-item certainly uses what it loads of local memory that another stores, with no barrier between, and neither access is volatile. " +
 			"What that gives [depends on the driver's code](numerics.md#races)",
 		Hints: []Hint{{Text: "Put a barrier between the two."}},
 	})

@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec/internal/pass"
 	"github.com/fusec/fusec/internal/traits"
 	"github.com/fusec/fusec/ir"
@@ -16,6 +18,9 @@ import (
 //
 // If t is volatile, the passes keep such work-items side by side. If it is not, this is a data race, and what it gives depends on
 // the code that the driver makes. Only the source itself then gives what the program gives without fusec.
+//
+// A race does no harm if the loaded value goes unused, as when all the work-items load t[0] and only the first stores it. Nor
+// does it if each work-item has first stored the same word there itself.
 
 // A localRace is a store to local memory, and a load of the same bytes by another work-item with no barrier between them.
 type localRace struct{ store, load *access.Access }
@@ -27,21 +32,26 @@ func findLocalRace(n *ir.Node, ctx *pass.Context) *localRace {
 		extent ir.Range
 	}
 	return pass.Once(ctx, question{n.Kernel, n.Range}, func() *localRace {
-		f := raceFinder{local: map[*ir.Value]*access.Access{}}
-		for _, x := range ctx.Accesses(n) {
-			if x.Space() == ir.Local {
+		isLocal := func(v *ir.Value) bool { return v.Op.IsAccess() && v.Space() == ir.Local }
+		if !n.Kernel.Any(isLocal) {
+			return nil
+		}
+		a := ctx.Analyze(n.Kernel, n.Range)
+		f := raceFinder{local: map[*ir.Value]*access.Access{}, demand: newDemand(n.Kernel, a)}
+		f.varying = traits.Varying(n.Kernel, func(id *ir.Value) bool { return n.Range.Local[id.Int] > 1 })
+		for _, x := range a.Accesses() {
+			if isLocal(x.Value) {
 				f.local[x.Value] = x
 			}
-		}
-		if len(f.local) == 0 {
-			return nil
 		}
 		return f.search(n.Kernel.Body, nil)
 	})
 }
 
 type raceFinder struct {
-	local map[*ir.Value]*access.Access
+	local   map[*ir.Value]*access.Access
+	demand  *demand
+	varying map[*ir.Value]bool // within a work-group
 }
 
 // mayOrder reports whether v, or something in it, may order what different work-items do. A volatile or atomic access may.
@@ -87,15 +97,23 @@ func (f raceFinder) within(stretch, loops []*ir.Value) *localRace {
 			own, others = stores, loads[x.Mem]
 		}
 		for _, y := range others[max(len(others)-window, 0):] {
-			if !access.Collide(x, y, loops) {
-				continue
+			race := lo.Ternary(x.Writes(), localRace{store: x, load: y}, localRace{store: y, load: x})
+			storedByAll := y.Writes() && !f.varying[y.Guard] && !f.varying[y.Args[0]] && !f.varying[y.Args[1]]
+			if !storedByAll && f.certain(race, loops) {
+				return &race
 			}
-			if x.Writes() {
-				return &localRace{store: x, load: y}
-			}
-			return &localRace{store: y, load: x}
 		}
 		own[x.Mem] = append(own[x.Mem], x)
 	}
 	return nil
+}
+
+// certain reports whether two accesses race in a work-item that uses what it loads.
+func (f raceFinder) certain(race localRace, loops []*ir.Value) bool {
+	if !access.Collide(race.store, race.load, loops) { // which is quicker to ask
+		return false
+	}
+	used := *race.load
+	used.When = used.Algebra().And(used.When, f.demand.of(used.Value))
+	return access.Collide(race.store, &used, loops)
 }
