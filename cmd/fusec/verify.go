@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/internal/compare"
+	"github.com/fusec/fusec/ir"
 )
 
 func verifyCommand() *cobra.Command {
@@ -50,13 +52,25 @@ func verifyCommand() *cobra.Command {
 			Unoptimized *opinion            `json:"unoptimized,omitempty"`
 		}{r, result.First == nil, result.First, second}, text)
 		if result.First != nil {
-			return fmt.Errorf("%w\n%s\n%s", result.First, suspects, second.Message)
+			return fmt.Errorf("%w\n%s%s\n%s", result.First, relaxedMath(j.file.Graph.IR()), suspects, second.Message)
 		}
 		return err
 	})
 }
 
 const suspects = "The driver may have miscompiled either side, your own source too. So that was run again, unfused and without optimization."
+
+// relaxedMath returns a line about the first build option that frees the driver to change a kernel's arithmetic, or "".
+func relaxedMath(g *ir.Graph) string {
+	for _, n := range g.Nodes {
+		for _, option := range []string{"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations", "-cl-mad-enable"} {
+			if n.Kernel != nil && strings.Contains(n.Kernel.Math, option) {
+				return fmt.Sprintf("%s is built with %s, under which the same bits are not promised. Try without it first.\n", n.Label, option)
+			}
+		}
+	}
+	return ""
+}
 
 // An opinion is what the user's source gave when the driver did not optimize it.
 type opinion struct {
