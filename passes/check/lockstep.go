@@ -37,7 +37,7 @@ func findLocalRace(n *ir.Node, ctx *pass.Context) *localRace {
 			return nil
 		}
 		a := ctx.Analyze(n.Kernel, n.Range)
-		f := raceFinder{local: map[*ir.Value]*access.Access{}, demand: newDemand(n.Kernel, a)}
+		f := &raceFinder{local: map[*ir.Value]*access.Access{}, demand: newDemand(n.Kernel, a)}
 		f.varying = traits.Varying(n.Kernel, func(id *ir.Value) bool { return n.Range.Local[id.Int] > 1 })
 		for _, x := range a.Accesses() {
 			if isLocal(x.Value) {
@@ -48,7 +48,11 @@ func findLocalRace(n *ir.Node, ctx *pass.Context) *localRace {
 	})
 }
 
+// mostPairs bounds those that are compared in one kernel. A tree of sums has a few for each level.
+const mostPairs = 256
+
 type raceFinder struct {
+	pairs   int
 	local   map[*ir.Value]*access.Access
 	demand  *demand
 	varying map[*ir.Value]bool // within a work-group
@@ -65,7 +69,7 @@ func mayOrder(v *ir.Value) bool {
 }
 
 // search cuts a body into stretches in which nothing orders the work-items, and looks at each. The body is that of the last of loops.
-func (f raceFinder) search(body, loops []*ir.Value) *localRace {
+func (f *raceFinder) search(body, loops []*ir.Value) *localRace {
 	start := 0
 	for i, v := range body {
 		if !mayOrder(v) {
@@ -85,7 +89,7 @@ func (f raceFinder) search(body, loops []*ir.Value) *localRace {
 }
 
 // within looks for a race in one stretch. Each access is compared with the last few of the other kind.
-func (f raceFinder) within(stretch, loops []*ir.Value) *localRace {
+func (f *raceFinder) within(stretch, loops []*ir.Value) *localRace {
 	stores, loads := map[*ir.Memory][]*access.Access{}, map[*ir.Memory][]*access.Access{}
 	for v := range ir.Walk(stretch) {
 		x := f.local[v]
@@ -109,8 +113,9 @@ func (f raceFinder) within(stretch, loops []*ir.Value) *localRace {
 }
 
 // certain reports whether two accesses race in a work-item that uses what it loads.
-func (f raceFinder) certain(race localRace, loops []*ir.Value) bool {
-	if !access.Collide(race.store, race.load, loops) { // which is quicker to ask
+func (f *raceFinder) certain(race localRace, loops []*ir.Value) bool {
+	f.pairs++
+	if f.pairs > mostPairs || !access.Collide(race.store, race.load, loops) { // which is quicker to ask
 		return false
 	}
 	used := *race.load
