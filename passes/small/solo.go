@@ -103,12 +103,19 @@ func (s soloist) runs(g *ir.Graph) (runs [][]*ir.Node) {
 }
 
 func (s soloist) groupSize(run []*ir.Node) int64 {
-	var items int64
+	var items, waiting int64
 	for _, n := range run {
 		if n.Range.GroupSize() > 0 && !s.Resizable(n) {
 			return n.Range.GroupSize()
 		}
 		items = max(items, n.Range.Items())
+		if n.Kernel.Any(traits.IsBarrier) {
+			waiting = max(waiting, n.Range.Items())
+		}
+	}
+	// A CPU walks through all the work-items between each two barriers, idle or not. So the others take as many turns as still unroll.
+	if s.Target.CPU && waiting > 0 {
+		items = omega.RoundUp((items+maxUnrolled-1)/maxUnrolled, waiting)
 	}
 	return cost.SoloGroup(items, s.Target)
 }
