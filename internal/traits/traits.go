@@ -13,6 +13,9 @@ func IsLoop(v *ir.Value) bool { return v.Op == ir.OpLoop }
 // Rigid reports whether v may rely on which work-items run side by side, with no barrier to show it.
 func Rigid(v *ir.Value) bool { return v.Op == ir.OpCollective || v.Op == ir.OpFence || v.Volatile }
 
+// Orders reports whether v may order what different work-items do.
+func Orders(v *ir.Value) bool { return IsBarrier(v) || Rigid(v) || v.Op == ir.OpAtomic }
+
 // Cooperative reports whether the work-items of a group work together, and so cannot be regrouped.
 func Cooperative(k *ir.Kernel) bool {
 	return k.Any(func(v *ir.Value) bool { return IsBarrier(v) || Rigid(v) || v.Op.IsAccess() && v.Space() == ir.Local })

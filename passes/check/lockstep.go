@@ -58,21 +58,11 @@ type raceFinder struct {
 	varying map[*ir.Value]bool // within a work-group
 }
 
-// mayOrder reports whether v, or something in it, may order what different work-items do. A volatile or atomic access may.
-func mayOrder(v *ir.Value) bool {
-	for inner := range ir.Walk([]*ir.Value{v}) {
-		if traits.IsBarrier(inner) || traits.Rigid(inner) || inner.Op == ir.OpAtomic {
-			return true
-		}
-	}
-	return false
-}
-
 // search cuts a body into stretches in which nothing orders the work-items, and looks at each. The body is that of the last of loops.
 func (f *raceFinder) search(body, loops []*ir.Value) *localRace {
 	start := 0
 	for i, v := range body {
-		if !mayOrder(v) {
+		if !(&ir.Kernel{Body: body[i : i+1]}).Any(traits.Orders) {
 			continue
 		}
 		if race := f.within(body[start:i], loops); race != nil {

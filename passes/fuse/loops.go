@@ -60,11 +60,9 @@ type loopFuser struct {
 	runs     map[*ir.Value]*run
 }
 
-func orders(v *ir.Value) bool { return traits.IsBarrier(v) || traits.Rigid(v) || v.Op == ir.OpAtomic }
-
 // start returns a run of one loop, or nil if v is no loop that can be in one.
 func (f *loopFuser) start(v *ir.Value) *run {
-	if v.Op != ir.OpLoop || (&ir.Kernel{Body: v.Body}).Any(orders) {
+	if v.Op != ir.OpLoop || (&ir.Kernel{Body: v.Body}).Any(traits.Orders) {
 		return nil
 	}
 	trips, ok := looppad.CanPad(f.kernel, v, f.analysis)
@@ -89,7 +87,7 @@ func (r *run) needs(v *ir.Value) bool {
 // passes reports whether the run may come after v instead of before it.
 func (f *loopFuser) passes(r *run, v *ir.Value) bool {
 	return !r.needs(v) && !(&ir.Kernel{Body: []*ir.Value{v}}).Any(func(v *ir.Value) bool {
-		return orders(v) || v.Op.IsAccess() && slices.ContainsFunc(r.accesses, func(x loopAccess) bool {
+		return traits.Orders(v) || v.Op.IsAccess() && slices.ContainsFunc(r.accesses, func(x loopAccess) bool {
 			return x.Mem == v.Mem && (x.Writes() || v.Op != ir.OpLoad)
 		})
 	})
