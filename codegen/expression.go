@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/fusec/fusec/internal/numerics"
 	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/internal/ssa"
 	"github.com/fusec/fusec/internal/traits"
@@ -79,6 +80,9 @@ func (g *generator) expression(v *ir.Value) string {
 			return g.signed(v.Args[i])
 		}
 		return g.operand(v.Args[i])
+	}
+	if numerics.OwnQuotient(v, g.kernel, g.opts.Target) {
+		return g.quotient(v.Args[0], v.Args[1])
 	}
 	if operators[v.Op] != "" {
 		return g.binary(v, arg(0), arg(1))
@@ -153,6 +157,16 @@ func (g *generator) binary(v *ir.Value, x, y string) string {
 		return g.cast(t, "("+text+")")
 	}
 	return g.narrowed(t, text)
+}
+
+// quotient returns a / b in fusec's own way. The driver folds the seed of a constant, and what follows from it.
+func (g *generator) quotient(a, b *ir.Value) string {
+	g.preamble[numerics.Quotients] = true
+	seed := "fusec_seed(" + g.bare(b) + ")"
+	if b.Op == ir.OpConst {
+		seed = "1 / " + g.operand(b)
+	}
+	return fmt.Sprintf("fusec_quotient(%s, %s, %s)", g.bare(a), g.bare(b), seed)
 }
 
 // narrowed gives back its type to the result of an operator, if C widens operands of that type.

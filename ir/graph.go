@@ -34,7 +34,8 @@ type Buffer struct {
 	Concurrent bool
 	// Scratch lists ranges of bytes, each a start and an end, that are internal though the buffer is not.
 	Scratch [][2]int64
-	// Parent, if set, is the buffer of which this is such a range, from byte Start on. A pass makes these.
+	// Parent, if set, is the buffer of which this is such a range, or the scratch memory that it is in, from byte Start on.
+	// A pass makes these.
 	Parent *Buffer
 	Start  int64
 }

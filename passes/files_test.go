@@ -18,6 +18,7 @@ import (
 
 	"github.com/fusec/fusec"
 	"github.com/fusec/fusec/graphfile"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
@@ -109,7 +110,9 @@ func runFile(t *testing.T, pass, path string) {
 	if f.sections["in.ir"] == "" {
 		t.Fatal("there is no in.ir; -update makes it from graph.yaml")
 	}
-	opts := passes.Options{Target: described.Devices[0].Target, Mode: f.mode, Choice: f.choice}
+	device := described.Devices[0]
+	device.Quirks = quirk.Find(device.Target, device.Platform, device.Driver)
+	opts := passes.Options{Target: device.Target, Mode: f.mode, Choice: f.choice}
 	before, after := runPasses(t, f, opts, pass, false), runPasses(t, f, opts, pass, true)
 	if before.fault != "" {
 		t.Fatal("an earlier pass found the fault ", before.fault)

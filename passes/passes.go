@@ -85,6 +85,7 @@ var table = []entry{
 	{name: "kernel-barriers", run: barrier.Kernels, needs: []string{"kept"}, tried: true, record: (*account.Recorder).Launches},
 	// It adds edges, which a pass that had them found again would lose.
 	{name: "overlap", run: overlap.Run, needs: []string{"kernel-barriers"}},
+	{name: "gather", run: internalize.Gather, needs: []string{"shrink", "overlap"}},
 	// A kernel that has lost its last barrier may be regrouped.
 	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}, forgets: true},
 	{name: "reorder", run: reorder.Run, needs: []string{"coarsen"}},

@@ -52,6 +52,9 @@ func Of(k *ir.Kernel, r ir.Range, a *access.Analysis, target ir.Target) Work {
 			started[v.Mem] += Overlapping(times) * float64(v.Type.Size())
 		}
 		w.Ops += times * w.Items * Weight(v, target)
+		if target.GPU && Branches(v) {
+			w.Ops += times * w.Items * stallOps
+		}
 		if accesses[v] != nil {
 			w.Accesses += times * w.Items * AccessWeight(accesses[v], a, target)
 		}
@@ -60,6 +63,21 @@ func Of(k *ir.Kernel, r ir.Range, a *access.Analysis, target ir.Target) Work {
 		w.Bytes, w.Pending = w.Bytes+moved.Read+moved.Written, w.Pending+min(moved.Read/w.Items, started[moved.Mem])
 	}
 	w.Pending = min(max(w.Pending, min(w.Bytes/w.Items/2, 16)), 64)
+	return w
+}
+
+// Stalled returns a kernel's work, given that on a GPU the loads after one of its [Branches] start only once those before have come.
+func Stalled(w Work, k *ir.Kernel, target ir.Target) Work {
+	waits, branched := 1.0, false
+	for _, v := range k.Body {
+		if v.Op == ir.OpLoad && v.Space() == ir.Global && branched {
+			waits, branched = waits+1, false
+		}
+		branched = branched || Branches(v)
+	}
+	if target.GPU && waits > 1 {
+		w.Pending, w.Registers = min(w.Pending, w.Bytes/w.Items/waits), Registers(k.Body)
+	}
 	return w
 }
 
@@ -174,6 +192,11 @@ func Weight(v *ir.Value, target ir.Target) float64 {
 		weight *= 2
 	}
 	return weight
+}
+
+// Branches reports whether a GPU's code for an operation has a branch, as that of a quotient or a root of doubles has.
+func Branches(v *ir.Value) bool {
+	return v.Type.Elem() == ir.F64 && Weight(v, ir.Target{GPU: true}) >= 16
 }
 
 func callWeight(name string, target ir.Target) float64 {

@@ -1,12 +1,21 @@
 package cost
 
-import "github.com/fusec/fusec/ir"
+import (
+	"github.com/fusec/fusec/internal/omega"
+	"github.com/fusec/fusec/ir"
+)
 
 // What no device states of itself, but passes must keep to. Sizes of hardware are from its makers' manuals. The rest
 // were chosen by timing bench/workloads, on an H100 and with PoCL.
 
 // BufferAlign is the bytes of alignment that OpenCL guarantees: those of its largest type. Bytes that move to scratch memory keep it.
 const BufferAlign = 128
+
+// Padded returns the bytes that a buffer takes, if another follows it in one allocation.
+func Padded(bytes int64) int64 { return omega.RoundUp(bytes, BufferAlign) }
+
+// GatheredBytes bounds the buffers that share one allocation. They can no longer take turns in memory.
+const GatheredBytes = 16 << 20
 
 // The bytes to which the arrays that passes make are aligned: a GPU's widest access, and a CPU's cache line and widest vector.
 const (

@@ -1,6 +1,9 @@
 package cost
 
-import "github.com/fusec/fusec/ir"
+import (
+	"github.com/fusec/fusec/internal/quirk"
+	"github.com/fusec/fusec/ir"
+)
 
 // The estimates are rough, so a change must seem faster by a margin.
 
@@ -38,6 +41,13 @@ func Marching(time float64, alongRows bool, target ir.Target) float64 {
 func ShrinkPays(bytes, needed int64) bool {
 	const leastSaved = 1 << 16
 	return bytes-needed >= max(bytes/4, leastSaved)
+}
+
+// GatherPays reports whether some launches gain by having fewer buffers, given the nanoseconds of all. NVIDIA's driver takes
+// 3.6 µs of the host's time for a launch and 0.3 for each buffer, which shows only if the device needs less.
+func GatherPays(launches int, time func() float64, target ir.Target) bool {
+	const few = 3
+	return quirk.SlowBuffers.Of(target) && launches > few && time() < 1.5*Launch*float64(launches)
 }
 
 // SiblingsPay reports whether two launches that share no bytes are worth merging, for the nanoseconds that this saves.

@@ -3,6 +3,7 @@ package cost
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/samber/lo"
 
@@ -48,6 +49,8 @@ type Stage struct {
 	Gathered float64
 	// Stalls counts what a GPU overlaps with nothing: its own loads, and long operations on doubles, which branch.
 	Stalls float64
+	// Branches is set if it has such operations.
+	Branches bool
 	// Scalar is set if a CPU's driver is unlikely to vectorize it.
 	Scalar bool
 }
@@ -69,7 +72,9 @@ func OfStage(k *ir.Kernel, a *access.Analysis, ports *ir.Memory, target ir.Targe
 			s.Scalar = s.Scalar || !target.GPU && AccessWeight(a.Access(v), a, target) > 2
 		case onData[v]:
 			s.Ops += times * Weight(v, target)
-			s.Stalls += times * lo.Ternary(v.Type.Elem() == ir.F64 && Weight(v, target) >= 16, 1.0, 0)
+			if Branches(v) {
+				s.Stalls, s.Branches = s.Stalls+times, true
+			}
 		default: // most of what depends on the cell alone is shared by a block, or leaves the loop
 			s.Ops += times * Weight(v, target) / 8
 		}
@@ -83,8 +88,7 @@ const SectorCells = Sector / 4
 // A StreamShape is the cells that a work-item has, and the work-items of a group, along two axes.
 type StreamShape struct {
 	Block, Group [2]int64
-	// Unroll is the trips in one iteration of the loop, and Interior is set if inner tiles get a loop of their own.
-	Unroll   int64
+	// Interior is set if inner tiles get a loop of their own.
 	Interior bool
 }
 
@@ -119,7 +123,7 @@ func StreamShapes(deep bool, target ir.Target, choice StreamChoice) (shapes []St
 	for _, block := range blocks {
 		for _, group := range groups {
 			if group[0]*group[1] <= min(target.MaxGroup, target.MaxLocal[0]) {
-				shapes = append(shapes, StreamShape{block, group, 2, deep})
+				shapes = append(shapes, StreamShape{block, group, deep})
 			}
 		}
 	}
@@ -128,7 +132,7 @@ func StreamShapes(deep bool, target ir.Target, choice StreamChoice) (shapes []St
 
 // LoadsAhead returns the trips by which a stream's loads should start early, given the 32-bit values of one cell's.
 func LoadsAhead(values int64, deep bool) int64 {
-	if deep || values > 4 {
+	if deep || values > 6 {
 		return 0
 	}
 	return 1
@@ -187,6 +191,7 @@ type trip struct {
 	// loaded and stored are bytes.
 	loaded, stored  float64
 	code, registers float64
+	unroll          int64
 }
 
 func (s Stream) trip() trip {
@@ -209,9 +214,20 @@ func (s Stream) trip() trip {
 	for _, f := range s.Stores {
 		flow(f, &t.stored)
 	}
-	t.registers = 10 + 1.33*s.Kept + 2*working
+	t.registers, t.unroll = 10+1.33*s.Kept+2*working, 2
+	// Two trips in an iteration save a move for each value that is kept, and take more registers. Where there are branches,
+	// the driver moves values anyway.
+	if branches := slices.ContainsFunc(s.Stages, func(st Stage) bool { return st.Branches }); branches || t.registers > windowRegisters {
+		t.registers, t.unroll = 10+0.95*s.Kept+1.5*working, 1
+		if !branches {
+			t.ops, t.registers = t.ops+0.6*s.Kept, t.registers+0.3*s.Kept
+		}
+	}
 	return t
 }
+
+// Unroll returns the trips in one iteration of a GPU's loop.
+func (s Stream) Unroll() int64 { return s.trip().unroll }
 
 // WindowTime returns the nanoseconds that the launch takes on a GPU, or infinity if it does not fit, and the chunk for that.
 //

@@ -29,7 +29,15 @@ func Open(t testing.TB) *fusec.Device {
 
 // noise matches the count of a build's warnings, and the simulator's check of each step of an address: its optimizer makes
 // steps that leave an array and come back. An access that does end outside is still reported, as an invalid one.
-var noise = regexp.MustCompile(`(?m)^\d+ warnings? generated\.\n|\nIndex \(-?\d+\) exceeds static array size.*\n(\t.*\n)*`)
+// It also matches the complaint that goes with [Unsimulated].
+var noise = regexp.MustCompile(`(?m)^\d+ warnings? generated\.\n|\nIndex \(-?\d+\) exceeds static array size.*\n(\t.*\n)*` +
+	`|\nOCLGRIND FATAL ERROR.*\nUndefined external function: llvm\.abs\..*\nWhen creating kernel.*\n`)
+
+// Unsimulated reports whether an error is that Oclgrind cannot run a kernel which it has built. Version 21.10 lacks the
+// instruction that its own optimizer makes of i < 0 ? -i : i.
+func Unsimulated(d *fusec.Device, err error) bool {
+	return d.Info().Platform == "Oclgrind" && err != nil && strings.Contains(err.Error(), "CL_INVALID_KERNEL_NAME")
+}
 
 // Oclgrind runs another test of this binary on the Oclgrind simulator, with race detection on.
 // It returns what the test printed, and what the simulator reported. A CPU device hides missing barriers.

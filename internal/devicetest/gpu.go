@@ -3,7 +3,10 @@ package devicetest
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/fusec/fusec"
+	"github.com/fusec/fusec/internal/quirk"
 	"github.com/fusec/fusec/ir"
 	"github.com/fusec/fusec/passes"
 )
@@ -13,6 +16,7 @@ import (
 func AsGPU(d *fusec.Device) ir.Target {
 	t := d.Info().Target
 	t.GPU, t.CPU, t.ComputeUnits = true, false, 0
+	t.Quirks = lo.Union(t.Quirks, []string{string(quirk.SlowBuffers)})
 	t.MaxGroup, t.LocalBytes, t.ConstantBytes = min(t.MaxGroup, 1024), min(t.LocalBytes, 48<<10), min(t.ConstantBytes, 64<<10)
 	for i, most := range []int64{1024, 1024, 64} {
 		t.MaxLocal[i] = min(t.MaxLocal[i], most)

@@ -51,10 +51,12 @@ func sensitive(v *ir.Value, relaxed bool) bool {
 }
 
 // needsHiding reports whether an operand of v that has become plainer could change v's result.
-func (l *levels) needsHiding(v *ir.Value, i int) bool {
+func (l *levels) needsHiding(k *ir.Kernel, v *ir.Value, i int) bool {
 	switch x := v.Args[i]; {
 	case v.Sight[i] == apart:
 		return l.merges(v, i)
+	case isExactQuotient(v, k): // but as a product it may be merged with a sum
+		return i == 1 && l.mayBePowerOfTwo(x)
 	case v.Op >= ir.OpDivS && v.Op <= ir.OpRemU:
 		return i == 1 && x.Op == ir.OpConst && !ssa.SafeDivisor(x)
 	case v.Op != ir.OpCall && x.Type.IsInt():
@@ -202,7 +204,7 @@ func InsertOptBarriers(k *ir.Kernel) *ir.Kernel {
 		}
 		v := r.Draft(old)
 		for i, x := range v.Args {
-			if l.of(old.Args[i]) < old.Sight[i] && l.needsHiding(old, i) {
+			if l.of(old.Args[i]) < old.Sight[i] && l.needsHiding(k, old, i) {
 				zero := r.Emit(ir.Value{Op: ir.OpParam, Type: ir.I32, Int: int64(len(k.Params))})
 				bits := ir.Int(x.Type.Size())
 				sum := r.Binary(ir.OpAdd, r.Part(bits, x, 0), r.Resize(bits, zero, true))

@@ -36,6 +36,10 @@ const (
 	RunsOn Quirk = "runs-on"
 	// DoublesLocal counts a kernel's local variables twice.
 	DoublesLocal Quirk = "doubles-local"
+	// SlowQuotients takes several times as long to divide doubles if either is 0 or a NaN.
+	SlowQuotients Quirk = "slow-quotients"
+	// SlowBuffers spends more of the host's time on a launch for each buffer that it is given.
+	SlowBuffers Quirk = "slow-buffers"
 )
 
 // Of reports whether a device's driver has the quirk.
@@ -54,5 +58,6 @@ func Find(target ir.Target, platform, driver string) (names []string) {
 	add(target.CPU && platform == "Portable Computing Language" && major >= 7, SplitsLoops)
 	add(strings.HasPrefix(target.Name, "llvmpipe"), CutsLoops, RunsOn)
 	add(platform == "rusticl" && major == 22, DoublesLocal)
+	add(target.GPU && platform == "NVIDIA CUDA", SlowQuotients, SlowBuffers)
 	return names
 }

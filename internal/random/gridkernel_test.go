@@ -133,8 +133,15 @@ func (g gridWriter) stencil() gridKernel {
 		terms = append(terms, g.neighbour(oneOf(g.Rand, "a", "a", "b"), k.border, edge))
 	}
 	extras := []string{"AT(o, x, y, z)", "AT(o, x, y, z)", "AT(o, x, y, z)", "c[0]", "c[x % 64]", "(T)(t % 3)", "c[(x + y) % 64]", "(T)((x ^ y) & 1)"}
+	along := coordinates[g.IntN(g.dims)]
+	extras = append(extras, fmt.Sprintf("c[%s ? %s %% 64 : min(%[2]s + 1, 63)]", g.positive("AT(a, x, y, z)"), along))
+	if edge == "" { // in the border, which does not load it, this is outside the table
+		extras = append(extras, fmt.Sprintf("c[min(%s, 64) - 1]", along))
+	}
 	if g.integers() {
 		extras = append(extras, "c[AT(a, x, y, z) % 64]", "(1000u / (AT(b, x, y, z) | 1))")
+	} else {
+		extras = append(extras, "(AT(a, x, y, z) / (fabs(AT(b, x, y, z)) + (T)1))")
 	}
 	for range g.IntN(3) {
 		terms = append(terms, oneOf(g.Rand, extras...))

@@ -257,6 +257,9 @@ func (s *solver) check(d *fusec.Device, path, text string, total *solverTally) {
 	start := processorTime()
 	opts.Observe = func(string, time.Duration, *ir.Graph) { total.slowest = max(total.slowest, processorTime()-start) }
 	fused, report, err := devicetest.FinalizeWith(ctx, file.Graph, opts)
+	if devicetest.Unsimulated(d, err) {
+		s.t.Skip(err)
+	}
 	s.must(err)
 	defer fused.Close()
 	unfused, err := file.Graph.Finalize(ctx, fusec.Strict(), fusec.Fuse(fusec.Never))

@@ -64,6 +64,18 @@ func (r *Rewriter) Body(body []*ir.Value) {
 	}
 }
 
+// Demand returns the new value for an old one, which it first visits if it must, after its operands and its guard. None is a loop's.
+func (r *Rewriter) Demand(old *ir.Value) *ir.Value {
+	if old != nil && r.mapped[old] == nil {
+		for _, a := range append(slices.Clip(old.Args), old.Guard) {
+			r.Demand(a)
+		}
+		r.Pos = old.Pos
+		r.mapped[old] = r.Visit(old)
+	}
+	return r.mapped[old]
+}
+
 // GuardOf returns the guard that a copy of old gets.
 func (r *Rewriter) GuardOf(old *ir.Value) *ir.Value { return r.And(r.Guard, r.mapped[old.Guard]) }
 
@@ -229,6 +241,20 @@ func Without(k *ir.Kernel, drop func(*ir.Value) bool) *ir.Kernel {
 		}
 		return r.Copy(v)
 	})
+}
+
+// Hoisted returns a kernel like k, in which some values of the top level come just before an earlier one, with all that they need.
+func Hoisted(k *ir.Kernel, before map[*ir.Value][]*ir.Value) *ir.Kernel {
+	r := NewRewriter(New())
+	for i, v := range k.Body {
+		for _, early := range before[v] {
+			r.Demand(early)
+		}
+		if r.New(v) == nil {
+			r.Body(k.Body[i : i+1])
+		}
+	}
+	return WithBody(k, r.Finish())
 }
 
 // Size returns the number of operations in body, leaving out constants.

@@ -13,13 +13,13 @@ import (
 type assembler struct {
 	*ssa.Builder
 	tiling
-	code  *ir.Kernel // of a tile
-	item  *ir.Value
-	slabs []box
+	code   *ir.Kernel // of a tile
+	item   *ir.Value
+	border ssa.Border
 }
 
 func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
-	a := &assembler{Builder: ssa.New(), tiling: t, code: t.tile(t.shape), slabs: t.covered().around(t.size)}
+	a := &assembler{Builder: ssa.New(), tiling: t, code: t.tile(t.shape), border: ssa.NewBorder(t.size, t.covered().start, t.covered().size)}
 	a.item = a.ID(ir.OpGlobalID, 0)
 	items, group := int64(0), int64(1)
 	if target.GPU {
@@ -28,7 +28,7 @@ func (t tiling) build(target ir.Target) (*ir.Kernel, ir.Range) {
 			group = cost.SquareSide * cost.SquareSide
 		}
 		group = min(group, target.MaxGroup, target.MaxLocal[0])
-		a.code = widen(a.code, access.Analyze(a.code, ir.Range{Dims: 3, Global: t.counts()}))
+		a.code = loadsFirst(widen(a.code, access.Analyze(a.code, ir.Range{Dims: 3, Global: t.counts()})))
 		items = a.forGPU(group)
 	} else {
 		items = a.forCPU(t.stretch(target))
@@ -44,9 +44,9 @@ func (a *assembler) run(k *ir.Kernel, ids [3]*ir.Value, guard *ir.Value) {
 
 // forGPU gives each cell of the border, and each tile, a work-item, and returns their number.
 func (a *assembler) forGPU(group int64) int64 {
-	cell, border := cellOf(a.Builder, a.slabs, a.item)
+	border := a.border.Points()
 	if border > 0 {
-		a.run(a.whole, cell, a.Below(a.item, border))
+		a.run(a.whole, a.border.Point(a.Builder, a.item), a.Below(a.item, border))
 	}
 	border = omega.RoundUp(border, group)
 	index, counts := a.With(ir.OpSub, a.item, border), a.counts()
@@ -64,7 +64,7 @@ func (a *assembler) forGPU(group int64) int64 {
 	for d := range ids {
 		ids[d] = a.Binary(ir.OpAdd, a.With(ir.OpMul, ids[d], block[d]), within[d])
 	}
-	ids, size = shifted(a.Builder, ids, [3]int64{-idle}), size*box{size: blocks}.cells()
+	ids, size = ssa.Shifted(a.Builder, ids, [3]int64{-idle}), size*box{size: blocks}.cells()
 	a.run(a.code, ids, a.And(a.Below(index, size), ssa.Inside(a.Builder, ids, counts)))
 	return border + size
 }
@@ -82,12 +82,11 @@ func (a *assembler) forCPU(stretch int64) int64 {
 		start := a.With(ir.OpMul, run, each)
 		a.Count(guard, start, a.Index(1), a.With(ir.OpMinU, a.With(ir.OpAdd, start, each), length), body)
 	}
-	_, cells := cellOf(a.Builder, a.slabs, a.item)
+	cells := a.border.Points()
 	border := omega.RoundUp(cells, cost.BorderRun) / cost.BorderRun
 	if border > 0 {
 		along(a.item, a.Below(a.item, border), cells, cost.BorderRun, func(i, guard *ir.Value) {
-			cell, _ := cellOf(a.Builder, a.slabs, i)
-			a.run(a.whole, cell, guard)
+			a.run(a.whole, a.border.Point(a.Builder, i), guard)
 		})
 	}
 	runs, index := box{size: a.counts()}, a.With(ir.OpSub, a.item, border)

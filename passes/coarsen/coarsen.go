@@ -115,6 +115,7 @@ func search(k *ir.Kernel, r ir.Range, ctx *pass.Context, mayTile func() bool) op
 		}
 		return chosen
 	}
+	chosen.time = timeAsItIs(k, r, ctx)
 	k, r = ungroup(k, r)
 	if !ctx.Target.GPU {
 		chosen = untiled(k, r, ctx)
@@ -153,6 +154,11 @@ func untiled(k *ir.Kernel, r ir.Range, ctx *pass.Context) option {
 		return option{time(rows, extent), func() (*ir.Kernel, ir.Range) { return rows, extent }}
 	}
 	return o
+}
+
+// timeAsItIs returns the nanoseconds of a free kernel whose loads stay where they are.
+func timeAsItIs(k *ir.Kernel, r ir.Range, ctx *pass.Context) float64 {
+	return cost.Time(cost.Stalled(work(k, r, ctx), k, ctx.Target), ctx.Target)
 }
 
 func work(k *ir.Kernel, r ir.Range, ctx *pass.Context) cost.Work {

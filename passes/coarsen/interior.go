@@ -33,19 +33,12 @@ func interior(k *ir.Kernel, r ir.Range, ctx *pass.Context) (*ir.Kernel, box) {
 		if cut.size == inside.size {
 			break
 		}
-		k = remap(k, cut.extent(), func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs { return ssa.IDs{Global: shifted(b, now, cut.start)} })
+		k = remap(k, cut.extent(), func(b *ssa.Builder, now [3]*ir.Value) ssa.IDs { return ssa.IDs{Global: ssa.Shifted(b, now, cut.start)} })
 		for d := range 3 {
 			inside.start[d], inside.size[d] = inside.start[d]+cut.start[d], cut.size[d]
 		}
 	}
 	return k, inside
-}
-
-func shifted(b *ssa.Builder, point [3]*ir.Value, by [3]int64) [3]*ir.Value {
-	for d := range point {
-		point[d] = b.With(ir.OpAdd, point[d], by[d])
-	}
-	return point
 }
 
 // withoutBorder returns the box in which no condition on one id changes near an end.
@@ -96,33 +89,4 @@ func withoutBorder(k *ir.Kernel, a *access.Analysis, size [3]int64) box {
 		}
 	}
 	return box{start, [3]int64{end[0] - start[0], end[1] - start[1], end[2] - start[2]}}
-}
-
-// around returns boxes that hold, each once, the cells of a range that are not in b.
-func (b box) around(size [3]int64) (slabs []box) {
-	rest := box{size: size}
-	for d := 2; d >= 0; d-- {
-		low, high := rest, rest
-		low.size[d] = b.start[d]
-		high.start[d], high.size[d] = b.start[d]+b.size[d], size[d]-b.start[d]-b.size[d]
-		for _, slab := range []box{low, high} {
-			if slab.cells() > 0 {
-				slabs = append(slabs, slab)
-			}
-		}
-		rest.start[d], rest.size[d] = b.start[d], b.size[d]
-	}
-	return slabs
-}
-
-// cellOf returns the index-th cell of some boxes, and the number that they have.
-func cellOf(b *ssa.Builder, slabs []box, index *ir.Value) (cell [3]*ir.Value, count int64) {
-	for i, slab := range slabs {
-		here := shifted(b, ssa.Unflatten(b, b.With(ir.OpSub, index, count), slab.size), slab.start)
-		for d := 0; i > 0 && d < 3; d++ {
-			here[d] = b.Select(b.Below(index, count), cell[d], here[d])
-		}
-		cell, count = here, count+slab.cells()
-	}
-	return cell, count
 }

@@ -82,7 +82,7 @@ func lanes(k *ir.Kernel, r ir.Range, ctx *pass.Context) (option, bool) {
 	if !ok {
 		return option{}, false
 	}
-	return option{cost.Time(work(wide, whole, ctx), ctx.Target), func() (*ir.Kernel, ir.Range) {
+	return option{timeAsItIs(wide, whole, ctx), func() (*ir.Kernel, ir.Range) {
 		wide := in.around(wide, count)
 		left, full := r.Global[0]%count, whole.Global[0]
 		if left == 0 {

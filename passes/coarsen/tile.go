@@ -120,7 +120,7 @@ func (t tiling) sample(rows int64, target ir.Target) (s sample) {
 	k := t.tile(t.shape)
 	r := ir.Range{Dims: 3, Global: [3]int64{2, 2, 2}} // which lets each id vary
 	if target.GPU {
-		k = widen(k, access.Analyze(k, r))
+		k = loadsFirst(widen(k, access.Analyze(k, r)))
 	}
 	a := access.Analyze(k, r)
 	w := cost.Of(k, r, a, target)
@@ -146,6 +146,7 @@ func (t tiling) sample(rows int64, target ir.Target) (s sample) {
 func (t tiling) bestHeight(untiled cost.Work, ctx *pass.Context) (best float64, rows int64) {
 	low, high := t.sample(2, ctx.Target), t.sample(4, ctx.Target)
 	limit, most, cells := float64(cost.CPUTileCode), min(cmp.Or(ctx.Choice.Rows, tallest), t.inside.size[1]), float64(box{size: t.size}.cells())
+	loadsEarly, borderRegisters := ctx.Target.GPU && t.kernel.Any(cost.Branches), cost.Registers(t.whole.Body)
 	best = math.Inf(1)
 	if ctx.Target.GPU {
 		limit = cost.GPUTileCode
@@ -163,10 +164,13 @@ func (t tiling) bestHeight(untiled cost.Work, ctx *pass.Context) (best float64, 
 		w := cost.Work{
 			Items: count, Bytes: untiled.Bytes, Fetched: count * grown(low.fetched, high.fetched),
 			Ops: count * grown(low.ops, high.ops), Accesses: count * grown(low.accesses, high.accesses),
-			Pending: min(untiled.Pending*each, cost.WidestAccess*float64(t.lanes)), Registers: high.registers,
+			Pending: min(untiled.Pending*each, max(untiled.Pending, cost.WidestAccess*float64(t.lanes))), Registers: high.registers,
 		}
 		if t.rows < 4 {
 			w.Registers = low.registers
+		}
+		if loadsEarly { // they all wait at once, and the launch has the registers of its border's code too
+			w.Registers = max(grown(low.registers, high.registers), borderRegisters)
 		}
 		if !ctx.Target.GPU {
 			// The cells of the border go one at a time, as do those that a vector loop leaves at the end of a row.

@@ -44,7 +44,8 @@ func (f *fuser) joinAll(g *group) *ir.Node {
 		n.Commands, key = append(n.Commands, m.node.Commands...), fmt.Appendf(key, "%p %t %v", f.place(m, g.layout), m.isKernel(), m.recorded)
 	}
 	n.Kernel.Params, n.Args = signature.Params, signature.Args
-	n.Label = pass.Label(g.first().Label, len(n.Commands))
+	named := slices.IndexFunc(g.members, func(m *member) bool { return len(m.node.Commands) > 0 }) // a copy to a twin is no command
+	n.Label = pass.Label(g.members[max(named, 0)].node.Label, len(n.Commands))
 	n.Kernel = pass.Once(f.Context, question{g.layout, string(key)}, func() *ir.Kernel { return f.joinBodies(g, n.Kernel, renamed) })
 	return n
 }

@@ -37,7 +37,7 @@ func Shrink(g *ir.Graph, ctx *pass.Context) error {
 		}
 		parts := partsOf(b, users[b], ctx)
 		needed := lo.SumBy(parts, func(p *part) int64 { return lo.Ternary(p.read, p.bytes.Hi+1-p.bytes.Lo, 0) })
-		if parts != nil && cost.ShrinkPays(b.Size, needed) && needed <= ctx.ScratchLimit-scratchBytes(g) {
+		if cost.ShrinkPays(b.Size, needed) && needed <= ctx.ScratchLimit-scratchBytes(g) && startsAfresh(b, users[b], parts, ctx) {
 			split(g, b, users[b], parts, ctx)
 		}
 	}
@@ -57,10 +57,10 @@ func partOf(parts []*part, x *access.Access) *part {
 	return lo.FindOrElse(parts, nil, func(p *part) bool { return x.Hull().Lo <= x.Hull().Hi && x.Hull().Within(p.bytes) })
 }
 
-// partsOf returns nil if a buffer cannot be taken apart, or a run needs what it held before.
+// partsOf returns nil if a buffer cannot be taken apart.
 func partsOf(b *ir.Buffer, users []*ir.Node, ctx *pass.Context) []*part {
 	var hulls []affine.Interval
-	distinct := lo.UniqBy(users, func(n *ir.Node) lo.Tuple2[*ir.Kernel, ir.Range] { return lo.T2(n.Kernel, n.Range) })
+	distinct := distinctLaunches(users)
 	for _, n := range distinct {
 		if !pass.Specialized(n) || n.Kernel.Any(func(v *ir.Value) bool { return v.Op == ir.OpAddr }) {
 			return nil
@@ -73,7 +73,7 @@ func partsOf(b *ir.Buffer, users []*ir.Node, ctx *pass.Context) []*part {
 		}
 	}
 	parts := lo.Map(twin.Clusters(hulls), func(bytes affine.Interval, _ int) *part { return &part{bytes: bytes} })
-	if len(parts) == 0 || len(parts) > mostParts || len(parts) == 1 && parts[0].bytes.Hi+1-parts[0].bytes.Lo == b.Size {
+	if len(parts) == 0 || len(parts) > mostParts {
 		return nil
 	}
 	for _, n := range distinct {
@@ -83,12 +83,17 @@ func partsOf(b *ir.Buffer, users []*ir.Node, ctx *pass.Context) []*part {
 			}
 		}
 	}
-	for _, p := range parts {
-		if p.read && !b.NoInit && !writtenFirst(p, b, distinct, parts, ctx) {
-			return nil
-		}
-	}
 	return parts
+}
+
+func distinctLaunches(nodes []*ir.Node) []*ir.Node {
+	return lo.UniqBy(nodes, func(n *ir.Node) lo.Tuple2[*ir.Kernel, ir.Range] { return lo.T2(n.Kernel, n.Range) })
+}
+
+// startsAfresh reports whether a buffer has parts, and no run needs what they held before it.
+func startsAfresh(b *ir.Buffer, users []*ir.Node, parts []*part, ctx *pass.Context) bool {
+	distinct := distinctLaunches(users)
+	return parts != nil && lo.EveryBy(parts, func(p *part) bool { return !p.read || b.NoInit || writtenFirst(p, b, distinct, parts, ctx) })
 }
 
 // writtenFirst reports whether a launch stores all of a part before any reads it.

@@ -51,6 +51,7 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 		if len(n.Kernel.Params) > len(own) {
 			n.Args = append(n.Args, ir.Arg{Bytes: make([]byte, 4)}) // the zero that hides operands
 		}
+		passByPlace(n, ctx)
 	}
 	share(nodes, ctx.Target)
 	return nil
@@ -84,7 +85,8 @@ func paramBytes(k *ir.Kernel) (bytes int64) {
 
 // foldExcess makes constants of the scalars that vary, if the device cannot take them as parameters.
 func foldExcess(n *ir.Node, target ir.Target) {
-	if paramBytes(n.Kernel)+abi.PointerBytes <= target.ParamBytes {
+	const gained = 2 * abi.PointerBytes // the zero that hides operands, and the memory that buffers share
+	if paramBytes(n.Kernel)+gained <= target.ParamBytes {
 		return
 	}
 	values := map[*ir.Memory][]byte{}

@@ -48,27 +48,7 @@ func startTogether(k *ir.Kernel) *ir.Kernel {
 			batches[anchor] = append(batches[anchor], v)
 		}
 	}
-	r := ssa.NewRewriter(ssa.New())
-	var early func(v *ir.Value)
-	early = func(v *ir.Value) {
-		if v == nil || r.New(v) != nil {
-			return
-		}
-		for _, a := range append(slices.Clip(v.Args), v.Guard) {
-			early(a)
-		}
-		r.Pos = v.Pos
-		r.Set(v, r.Copy(v))
-	}
-	for i, v := range k.Body {
-		for _, load := range batches[v] {
-			early(load)
-		}
-		if r.New(v) == nil {
-			r.Body(k.Body[i : i+1])
-		}
-	}
-	return ssa.WithBody(k, r.Finish())
+	return ssa.Hoisted(k, batches)
 }
 
 // guardCalls rests on the result of a load being unspecified where its guard is false, and so all arithmetic on it.

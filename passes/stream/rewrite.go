@@ -39,8 +39,8 @@ func rewrite(g *ir.Graph, found arrays, r *route, live []*liveSet, ctx *pass.Con
 			}
 			g.Nodes = append(g.Nodes, members...)
 		}
-		for _, a := range r.copies {
-			g.Nodes = append(g.Nodes, w.copy(a, old[0]))
+		for _, t := range r.copies {
+			g.Nodes = append(g.Nodes, w.copy(t, old[0]))
 		}
 	}
 	for _, n := range g.Nodes {
@@ -87,23 +87,6 @@ func (w *rewriter) redirect(n *ir.Node, found arrays, away fieldSet) {
 	n.Args, n.Kernel = args, pass.Once(w.Context, question{n.Kernel, string(which)}, func() *ir.Kernel { return replaced(n.Kernel, with) })
 }
 
-// copy returns the node that copies an array to its twin, just before another node.
-func (w *rewriter) copy(a *array, before *ir.Node) *ir.Node {
-	var signature abi.Signature
-	from, to := give(&signature, a), give(&signature, w.place(a, true))
-	type question struct{ copied *array }
-	k := pass.Once(w.Context, question{a}, func() *ir.Kernel {
-		b := ssa.New()
-		at := b.With(ir.OpMul, b.ID(ir.OpGlobalID, 0), a.word.Size())
-		b.Store(to, at, b.Load(ir.Int(a.word.Size()), from, at, nil), nil)
-		return &ir.Kernel{Name: "copy", Params: signature.Params, Body: b.Finish()}
-	})
-	return &ir.Node{
-		Label: "a copy of " + a.buffer.Name + " to scratch memory", After: slices.Clone(before.After), Commands: []int{},
-		Kernel: k, Range: ir.Linear(a.buffer.Size / a.word.Size()), Args: signature.Args,
-	}
-}
-
 // launch returns the node for the first steps of a route, given what is live before them.
 func (w *rewriter) launch(r *route, members []*ir.Node, live *liveSet) *ir.Node {
 	n, k := &ir.Node{Range: r.schedule.extent(), Alone: true}, &ir.Kernel{}
@@ -133,10 +116,7 @@ func (w *rewriter) launch(r *route, members []*ir.Node, live *liveSet) *ir.Node 
 	}
 	kernels := lo.Uniq(lo.Map(members, func(m *ir.Node, _ int) string { return m.Kernel.Name }))
 	k.Name, k.Params = "stream_"+strings.Join(kernels[:min(len(kernels), 4)], "_"), signature.Params
-	n.Kernel, n.Args, n.Label = k, signature.Args, members[0].Label
-	if len(n.Commands) > 1 {
-		n.Label = pass.Label(n.Label, len(n.Commands))
-	}
+	n.Kernel, n.Args, n.Label = k, signature.Args, pass.Label(members[0].Label, len(n.Commands))
 	abi.Become(n, pass.Once(w.Context, question{r.schedule, string(places)}, func() *ir.Kernel {
 		return abi.Trimmed(ssa.WithBody(k, r.schedule.emit(names)))
 	}))

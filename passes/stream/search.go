@@ -43,7 +43,7 @@ type route struct {
 	// their twins, and goes on as next.
 	steps    int
 	schedule *schedule
-	copies   []*array
+	copies   []transfer
 	next     *route
 	// twins holds the arrays that have one somewhere on the route, and scratch their bytes.
 	twins   []*array
@@ -127,9 +127,12 @@ func (s *searcher) follow(next *route, at int, home func(*ir.Buffer) bool) route
 			continue
 		}
 		r.away.put(f, false)
-		if s.live[at].cells[i] != affine.False && !slices.Contains(r.copies, f.array) {
-			r.copies = append(r.copies, f.array)
-			r.time += cost.Price(cost.Copy(f.buffer.Size, s.Target), s.Always)
+		if s.live[at].cells[i] == affine.False {
+			continue
+		}
+		if t := transferOf(f, s.live[at].cells[i]); !slices.Contains(r.copies, t) {
+			r.copies = append(r.copies, t)
+			r.time += cost.Price(cost.Copy(t.words()*t.word.Size(), s.Target), s.Always)
 		}
 	}
 	return r
@@ -144,8 +147,8 @@ func (s *searcher) offer(at int, r route) {
 	}
 }
 
-// leave offers a block that ends at a place to the later passes. A buffer that is away stays so if it can, since a
-// copy costs no more for being earlier.
+// leave offers a block that ends at a place to the later passes. A buffer that is away stays so if it can, since an
+// earlier launch may then make its copy needless, or small.
 func (s *searcher) leave(next *route, end int, b block) {
 	r := s.follow(next, end, func(buffer *ir.Buffer) bool {
 		mayStay := s.wholly(buffer, next.away)

@@ -29,6 +29,8 @@ type stage struct {
 	code    *ir.Kernel
 	taps    []tap
 	results []result
+	// lookups are the loads that a GPU starts early.
+	lookups []lookup
 	// reads holds, for each tap, cells of its field outside which no word matters.
 	reads []*affine.Cond
 	// wraps tells the axes along which a tap may be across the grid's edge.
@@ -130,21 +132,22 @@ func (f *field) isAt(offset affine.Form, fixed [3]int64, cells *access.Analysis,
 
 // stage replaces the loads of such a kernel with taps, and its stores with one result for each field.
 func (s *stager) stage(k *ir.Kernel, ctx *pass.Context) *stage {
-	a := ctx.Analyze(k, s.grid.extent())
-	with := map[*affine.Atom]affine.Form{}
-	for axis, id := range a.Global {
-		if !id.IsConst() {
-			with[id.Terms[0].Atom] = s.grid.cell[axis]
-		}
+	if ctx.Target.GPU {
+		k = underItsGuard(k)
 	}
-	t := &tapper{stager: s, Rewriter: ssa.NewRewriter(ssa.New()), analysis: a, toGrid: s.grid.space.ImportWith(with)}
+	a := ctx.Analyze(k, s.grid.extent())
+	t := &tapper{stager: s, Rewriter: ssa.NewRewriter(ssa.New()), analysis: a, toGrid: s.grid.importer(a)}
 	t.Visit = t.visit
 	t.Body(k.Body)
 	for i := range s.made.results {
 		t.finish(i, k)
 	}
 	s.made.code = simplify.Kernel(ssa.WithBody(k, t.Finish()), s.grid.extent())
-	s.made.partial = s.made.scatters || partial(s.made.code)
+	if ctx.Target.GPU && s.made.code.Any(func(v *ir.Value) bool { return v.Op == ir.OpLoad && v.Mem != ports }) {
+		a = access.Analyze(s.made.code, s.grid.extent())
+		s.made.takeLookups(a, func(x *access.Access) bool { return s.grid.dense(s.grid.importer(a).Cond(atMost(a.Space, x.When))) })
+	}
+	s.made.partial = s.made.scatters || s.made.mayFault()
 	ctx.Budget.Count(2 * ssa.Size(k.Body))
 	a = access.Analyze(s.made.code, s.grid.extent())
 	s.made.work, s.made.usual = cost.OfStage(s.made.code, a, ports, ctx.Target), map[*ir.Value]bool{}
@@ -156,6 +159,38 @@ func (s *stager) stage(k *ir.Kernel, ctx *pass.Context) *stage {
 		s.made.usual[v] = dense && ctx.Target.GPU && v.Op == ir.OpSelect && a.Cond(v.Args[0]).Known()
 	}
 	return &s.made
+}
+
+// importer takes what is said of a stage's global ids for the grid's cell.
+func (g *grid) importer(a *access.Analysis) *affine.Mapper {
+	with := map[*affine.Atom]affine.Form{}
+	for axis, id := range a.Global {
+		if !id.IsConst() {
+			with[id.Terms[0].Atom] = g.cell[axis]
+		}
+	}
+	return g.space.ImportWith(with)
+}
+
+// underItsGuard returns a kernel whose choices take for granted what the guards of all its operations say. A stage is
+// run in every cell, so its driver could not.
+func underItsGuard(k *ir.Kernel) *ir.Kernel {
+	var guards [][]ssa.Literal
+	for _, v := range k.Body {
+		if v.Op.Guarded() && (!v.Op.Pure() || !ssa.SafeDivisor(v.Args[1])) {
+			guards = append(guards, ssa.Literals(v.Guard))
+		}
+	}
+	given := lo.Intersect(guards...)
+	return ssa.Rewrite(k, func(r *ssa.Rewriter, v *ir.Value) *ir.Value {
+		if v.Op != ir.OpSelect || v.Type == ir.Bool {
+			return r.Copy(v)
+		}
+		rest := lo.Map(lo.Without(ssa.Literals(v.Args[0]), given...), func(l ssa.Literal, _ int) ssa.Literal {
+			return ssa.Literal{Value: r.New(l.Value), Negated: l.Negated}
+		})
+		return r.Select(r.All(rest), r.New(v.Args[1]), r.New(v.Args[2]))
+	})
 }
 
 type tapper struct {
@@ -262,12 +297,12 @@ func (t *tapper) finish(i int, k *ir.Kernel) {
 	t.Store(ports, t.Index(int64(i)), word, nil)
 }
 
-// partial reports whether a loop, or a load or a division that can fault, may depend on a tap.
-func partial(code *ir.Kernel) bool {
+// mayFault reports whether a loop, or a load or a division that can fault, may depend on a tap.
+func (s *stage) mayFault() bool {
 	tainted := map[*ir.Value]bool{}
-	return code.Any(func(v *ir.Value) bool {
+	return s.code.Any(func(v *ir.Value) bool {
 		depends := tainted[v.Guard] || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return tainted[a] })
-		tainted[v] = depends || v.Mem == ports
+		tainted[v] = depends || v.Mem == ports && v.Args[0].Int < int64(len(s.taps))
 		faults := v.Op.Guarded() && v.Mem != ports && (!v.Op.Pure() || !ssa.SafeDivisor(v.Args[1]))
 		return v.Op == ir.OpLoop || faults && depends
 	})
@@ -286,6 +321,10 @@ func (s *stage) run(b *ssa.Builder, at [3]*ir.Value, guard *ir.Value, c connecti
 			return nil
 		case v.Mem == ports:
 			return c.read(int(v.Args[0].Int))
+		case v.Op == ir.OpSelect && c.ignored(v.Args[1]):
+			return r.New(v.Args[2])
+		case v.Op == ir.OpSelect && c.ignored(v.Args[2]):
+			return r.New(v.Args[1])
 		case v.Type == ir.Bool && (v.Op == ir.OpAnd || v.Op == ir.OpOr):
 			return b.Reassociate(v.Op, r.New(v.Args[0]), r.New(v.Args[1]))
 		case s.usual[v]:
@@ -305,10 +344,17 @@ type connection struct {
 	// read gives the word of a tap, and write takes that of a result.
 	read  func(tap int) *ir.Value
 	write func(result int, word *ir.Value)
+	// matters, if it is given, is false for each tap for whose word any other will do.
+	matters []bool
 	// slots gives the launch's name for each memory of the command's own.
 	slots map[*ir.Memory]*ir.Memory
 	// branchless collects the choices that nearly all cells make alike.
 	branchless map[*ir.Value]bool
 	// inside is set if the cell is taken to be in the stage's interior.
 	inside bool
+}
+
+// ignored reports whether a value is the word of a tap that does not matter.
+func (c connection) ignored(v *ir.Value) bool {
+	return v.Mem == ports && int(v.Args[0].Int) < len(c.matters) && !c.matters[v.Args[0].Int]
 }

@@ -117,7 +117,7 @@ func (s *signal) registers() int64 { return ceil(s.field.word.Size(), 4) }
 func (p *pipeline) windows(ctx *pass.Context) (list []mapping) {
 	halo := p.halo()
 	for _, shape := range cost.StreamShapes(p.grid.deep(), ctx.Target, ctx.Choice.Stream) {
-		s := &window{tiling: tiling{pipeline: p, trips: halo[slow]}, block: shape.Block, group: shape.Group, interior: shape.Interior, unroll: shape.Unroll}
+		s := &window{tiling: tiling{pipeline: p, trips: halo[slow]}, block: shape.Block, group: shape.Group, interior: shape.Interior}
 		if s.cut(halo) {
 			list = append(list, s)
 		}
@@ -148,11 +148,12 @@ func (s *window) estimate(ctx *pass.Context) (time float64) {
 	}
 	w := s.work(s.lanes, ctx.Choice.Stream)
 	w.Items, w.Cells, w.Ahead = s.items(), float64(s.block[0]*s.block[1]), s.ahead
-	w.Kept, w.Exchanged, w.LocalBytes = float64(kept), float64(exchanged), s.boardBytes*s.copies
+	w.Kept, w.Exchanged, w.LocalBytes = float64(kept)+w.Cells*float64(s.lookedUp()), float64(exchanged), s.boardBytes*s.copies
 	w.Owned = float64(s.grid.size[0]*s.grid.size[1]) / float64(w.Tiles*s.items()) / w.Cells
 	for _, u := range s.units {
 		w.Stages = append(w.Stages, u.work)
 	}
+	s.unroll = w.Unroll()
 	time, s.chunk = w.WindowTime(ctx.Target)
 	return time
 }

@@ -48,10 +48,11 @@ type emitter struct {
 	half  *ir.Value
 	// branchless holds the choices that nearly all cells make alike.
 	branchless map[*ir.Value]bool
+	lookedUp   map[place]*ir.Value
 }
 
 func (s *window) emit(names binding) []*ir.Value {
-	e := &emitter{Builder: ssa.New(), window: s, binding: names, words: map[moment]*ir.Value{}, branchless: map[*ir.Value]bool{}}
+	e := &emitter{Builder: ssa.New(), window: s, binding: names, words: map[moment]*ir.Value{}, branchless: map[*ir.Value]bool{}, lookedUp: map[place]*ir.Value{}}
 	tile := ssa.Unflatten(e.Builder, e.ID(ir.OpGroupID, 0), s.tiles())
 	item := ssa.Unflatten(e.Builder, e.ID(ir.OpLocalID, 0), [3]int64{s.group[0], s.group[1], 1})
 	for a := range e.axes {
@@ -59,6 +60,7 @@ func (s *window) emit(names binding) []*ir.Value {
 	}
 	e.first = e.With(ir.OpMul, e.Resize(ir.I32, tile[slow], false), s.chunk)
 	e.board = &ir.Memory{Name: "posts", Space: ir.Local, Size: s.boardBytes * s.copies, Align: cost.WideAlign}
+	e.startLookups(false)
 	e.Loop(nil, 1, e.iteration)
 	return e.finish()
 }
@@ -98,6 +100,7 @@ func (e *emitter) iteration() *ir.Value {
 func (e *emitter) trip() {
 	next := e.With(ir.OpAdd, e.word(moment{e.rows, e.now - 1}), 1)
 	e.words[moment{e.rows, e.now}] = e.Select(e.Is(next, e.grid.size[slow]), e.Zero(ir.I32), next)
+	e.startLookups(true)
 	for _, s := range e.sources {
 		e.load(s)
 	}
@@ -135,9 +138,13 @@ func (e *emitter) startRows() {
 	}
 }
 
-// coordinates returns the cell of the grid that a cell of the block is at some lag.
+// coordinates returns the cell of the grid that a cell of the block is at some lag. Before the loop, it is in row 0.
 func (e *emitter) coordinates(cell [2]int64, lag int64) (at [3]*ir.Value) {
-	for a, c := range []*ir.Value{e.axes[0].coordinate[cell[0]], e.axes[1].coordinate[cell[1]], e.words[moment{e.rows, e.now + e.rows.lag - lag}]} {
+	row := e.Zero(ir.I32)
+	if e.count != nil {
+		row = e.words[moment{e.rows, e.now + e.rows.lag - lag}]
+	}
+	for a, c := range []*ir.Value{e.axes[0].coordinate[cell[0]], e.axes[1].coordinate[cell[1]], row} {
 		at[a] = e.Resize(ir.I64, c, false)
 	}
 	return at
@@ -267,9 +274,18 @@ func (e *emitter) word(m moment) *ir.Value {
 		item, _ := e.neighbour(m.cell)
 		e.words[m] = e.Load(m.field.word, e.board, e.slot(e.posts[e.receipts[i].post], item), nil)
 	} else {
-		e.words[m], e.waiting = e.Phi(e.Zero(m.field.word)), append(e.waiting, m)
+		e.words[m], e.waiting = e.Phi(e.filler(m.field.word)), append(e.waiting, m)
 	}
 	return e.words[m]
+}
+
+// filler returns a word for the trips before the first. Were it a constant, a division by what it stands for would need
+// an optimization barrier in every trip.
+func (e *emitter) filler(t ir.Type) *ir.Value {
+	if t != ir.F32 && t != ir.F64 {
+		return e.Zero(t)
+	}
+	return e.Op(ir.OpSToF, t, e.first)
 }
 
 // compute adds a stage's code for one cell of the block.
@@ -279,6 +295,9 @@ func (e *emitter) compute(u *unit, cell [2]int64) {
 		guard = e.within(cell, u.lag, u.reach)
 	}
 	read := func(i int) *ir.Value {
+		if i >= len(u.taps) {
+			return e.lookUp(u, u.lookups[i-len(u.taps)], e.coordinates(cell, u.lag))
+		}
 		if !u.matters[i] {
 			return e.Zero(u.taps[i].field.word)
 		}
@@ -286,5 +305,6 @@ func (e *emitter) compute(u *unit, cell [2]int64) {
 		return e.word(moment{line{u.inputs[i], [2]int64{cell[0] + at[0], cell[1] + at[1]}}, e.now - u.age(i)})
 	}
 	write := func(i int, word *ir.Value) { e.words[moment{line{u.outputs[i], cell}, e.now}] = word }
-	u.run(e.Builder, e.coordinates(cell, u.lag), guard, connection{read: read, write: write, slots: e.slots[u.member], branchless: e.branchless})
+	c := connection{read: read, write: write, matters: u.matters, slots: e.slots[u.member], branchless: e.branchless}
+	u.run(e.Builder, e.coordinates(cell, u.lag), guard, c)
 }
