@@ -67,6 +67,7 @@ var table = []entry{
 	{name: "planes", run: specialize.Planes, needs: []string{"queue-barriers"}},
 	{name: "locals", run: trips.Locals, needs: []string{"queue-barriers"}},
 	{name: "rotate", run: trips.Rotate, needs: []string{"locals"}},
+	{name: "last-stores", run: internalize.LastStores, needs: []string{"queue-barriers"}},
 	{name: "stream", run: stream.Run, needs: []string{"queue-barriers"}},
 	// The other passes would search long for what one work-group does better.
 	{name: "small-runs", run: small.Solo, needs: []string{"queue-barriers", "promises"}, tried: true},

@@ -43,6 +43,9 @@ func ShrinkPays(bytes, needed int64) bool {
 	return bytes-needed >= max(bytes/4, leastSaved)
 }
 
+// DeadStorePays reports whether not storing some bytes is worth a kernel that differs from those of a loop's other steps.
+func DeadStorePays(bytes int64, target ir.Target) bool { return Copy(bytes, target) > 4*Launch }
+
 // GatherPays reports whether some launches gain by having fewer buffers, given the nanoseconds of all. NVIDIA's driver takes
 // 3.6 µs of the host's time for a launch and 0.3 for each buffer, which shows only if the device needs less.
 func GatherPays(launches int, time func() float64, target ir.Target) bool {
