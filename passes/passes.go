@@ -89,6 +89,7 @@ var table = []entry{
 	{name: "gather", run: internalize.Gather, needs: []string{"shrink", "overlap"}},
 	// A kernel that has lost its last barrier may be regrouped.
 	{name: "coarsen", run: coarsen.Run, needs: []string{"kernel-barriers"}, forgets: true},
+	{name: "columns", run: coarsen.Columns, needs: []string{"coarsen"}},
 	{name: "reorder", run: reorder.Run, needs: []string{"coarsen"}},
 	{name: "release", run: stream.Release, needs: []string{"stream", "coarsen"}},
 	{name: "serialize", run: serialize.Run, needs: []string{"coarsen"}},

@@ -25,7 +25,7 @@ import (
 //	over that class                    makes the plan
 
 // notForRanges names the passes whose answers are about one size: the checks, and those that cut up or copy whole buffers.
-var notForRanges = []string{"check", "promises", "untile", "planes", "last-stores", "stream", "release", "shrink", "gather"}
+var notForRanges = []string{"check", "promises", "untile", "planes", "last-stores", "stream", "release", "shrink", "gather", "columns"}
 
 // runForRange is Run with Sizes. If it fails, the graph is as it was.
 func runForRange(ctx context.Context, g *ir.Graph, opts Options) (Report, error) {

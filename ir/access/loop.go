@@ -158,9 +158,13 @@ func (a *Analysis) StaysEnded(loop *ir.Value) bool {
 }
 
 // Overtakes reports whether y, in an iteration of the second loop, may touch a byte that x touches in a
-// later iteration of the first, in the same work-item.
+// later iteration of the first, in the same work-item. The two loops may be one.
 func Overtakes(x *Access, first *ir.Value, y *Access, second *ir.Value) bool {
 	a, s := x.analysis, x.analysis.Space
+	if first == second && !disjoint(x, y) { // each iteration then needs a counter, and unknowns, of its own
+		p, trip := newPair(x, y), a.Trip(first)
+		return p.possible(p.space.And(p.same(a.Global, a.Global), p.space.Less(p.right.Form(trip), p.left.Form(trip)))) != omega.No
+	}
 	later := s.Less(a.counter(second).form, a.counter(first).form)
 	return !disjoint(x, y) && !a.Never(s.And(later, overlap(s, x.Offset, x.Size, y.Offset, y.Size), x.When, y.When))
 }
