@@ -25,6 +25,9 @@ func TestForcedSchedules(t *testing.T) {
 		if strings.Contains(path, "three") {
 			choice.Block, choice.Group = [2]int64{2, 2}, [2]int64{8, 8}
 		}
+		if strings.Contains(path, "shifted") {
+			choice.Block, choice.Group, choice.Chunk = [2]int64{1, 1}, [2]int64{16, 1}, 12
+		}
 		t.Run("windows/"+filepath.Base(path), func(t *testing.T) { runForced(t, path, true, passes.Choice{Stream: choice}, "fusec_stream_") })
 		lines := cost.StreamChoice{Steps: 6, Block: [2]int64{40, choice.Group[1]}, Chunk: 7}
 		t.Run("lines/"+filepath.Base(path), func(t *testing.T) { runForced(t, path, false, passes.Choice{Stream: lines}, "fusec_stream_") })

@@ -16,7 +16,7 @@ import (
 func AsGPU(d *fusec.Device) ir.Target {
 	t := d.Info().Target
 	t.GPU, t.CPU, t.ComputeUnits = true, false, 0
-	t.Quirks = lo.Union(t.Quirks, []string{string(quirk.SlowBuffers)})
+	t.Quirks = lo.Union(t.Quirks, []string{string(quirk.ShiftsBounds), string(quirk.SlowBuffers)})
 	t.MaxGroup, t.LocalBytes, t.ConstantBytes = min(t.MaxGroup, 1024), min(t.LocalBytes, 48<<10), min(t.ConstantBytes, 64<<10)
 	for i, most := range []int64{1024, 1024, 64} {
 		t.MaxLocal[i] = min(t.MaxLocal[i], most)

@@ -36,6 +36,8 @@ const (
 	RunsOn Quirk = "runs-on"
 	// DoublesLocal counts a kernel's local variables twice.
 	DoublesLocal Quirk = "doubles-local"
+	// ShiftsBounds can end a loop early, by testing a number that is less than its counter, and still negative, as unsigned.
+	ShiftsBounds Quirk = "shifts-bounds"
 	// SlowQuotients takes several times as long to divide doubles if either is 0 or a NaN.
 	SlowQuotients Quirk = "slow-quotients"
 	// SlowBuffers spends more of the host's time on a launch for each buffer that it is given.
@@ -58,6 +60,6 @@ func Find(target ir.Target, platform, driver string) (names []string) {
 	add(target.CPU && platform == "Portable Computing Language" && major >= 7, SplitsLoops)
 	add(strings.HasPrefix(target.Name, "llvmpipe"), CutsLoops, RunsOn)
 	add(platform == "rusticl" && major == 22, DoublesLocal)
-	add(target.GPU && platform == "NVIDIA CUDA", SlowQuotients, SlowBuffers)
+	add(target.GPU && platform == "NVIDIA CUDA", ShiftsBounds, SlowQuotients, SlowBuffers)
 	return names
 }

@@ -66,8 +66,8 @@ func groupsInARow(k *ir.Kernel, r ir.Range, ctx *pass.Context) int64 {
 func byColumns(k *ir.Kernel, r ir.Range, row int64) *ir.Kernel {
 	b, rows := ssa.New(), r.Items()/r.GroupSize()/row
 	ids := ssa.LaunchIDs(b)
-	own := b.Resize(ir.I32, ids.Group[0], false)
-	ids.Group[0] = b.Resize(ir.I64, b.Binary(ir.OpAdd, b.With(ir.OpMul, b.With(ir.OpRemU, own, rows), row), b.With(ir.OpDivU, own, rows)), false)
+	own := ids.Group[0]
+	ids.Group[0] = b.Binary(ir.OpAdd, b.With(ir.OpMul, b.With(ir.OpRemU, own, rows), row), b.With(ir.OpDivU, own, rows))
 	ids.Global[0] = b.Binary(ir.OpAdd, b.With(ir.OpMul, ids.Group[0], r.GroupSize()), ids.Local[0])
 	ids.Rewriter(b, nil).Body(k.Body)
 	return ssa.WithBody(k, b.Finish())

@@ -38,6 +38,9 @@ func Run(g *ir.Graph, ctx *pass.Context) error {
 				group(n, len(extents[n.Kernel.Name]) > fewExtents, ctx)
 			}
 			passByValue(n)
+			if quirk.ShiftsBounds.Of(ctx.Target) {
+				n.Kernel = exitByEquality(n.Kernel)
+			}
 			n.Kernel = numerics.InsertOptBarriers(n.Kernel)
 			if quirk.SharesNegations.Of(ctx.Target) && n.Kernel.Any(synchronizes) {
 				n.Kernel = numerics.HideNegations(n.Kernel, len(own))

@@ -30,7 +30,7 @@ func passByPlace(n *ir.Node, ctx *pass.Context) {
 	}
 	if all != nil {
 		n.Kernel = pass.Once(ctx, question{n.Kernel, string(moved)}, func() *ir.Kernel { return byPlaces(n.Kernel, moved) })
-		n.Args = append(args, ir.Arg{Kind: ir.PointerArg, Buffer: all})
+		n.Args = slices.Concat(args, []ir.Arg{{Kind: ir.PointerArg, Buffer: all}})
 	}
 }
 
@@ -52,6 +52,6 @@ func byPlaces(k *ir.Kernel, moved []byte) *ir.Kernel {
 		place := r.Resize(ir.I64, r.Emit(ir.Value{Op: ir.OpParam, Type: ir.I32, Int: number}), false)
 		return r.Move(v, all, r.With(ir.OpMul, place, cost.BufferAlign))
 	})
-	k.Params = append(params, ir.Param{Name: all.Name, Mem: all})
+	k.Params = slices.Concat(params, []ir.Param{{Name: all.Name, Mem: all}})
 	return k
 }

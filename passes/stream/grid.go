@@ -194,18 +194,6 @@ func (a *array) fieldAt(plane, within int64) *field {
 	return a.fields[plane*words+within/a.word.Size()]
 }
 
-// holds returns the condition that a cell of the grid is one of the array's.
-func (a *array) holds(s *affine.Space, cell [3]affine.Form) *affine.Cond {
-	inside := affine.True
-	for axis, c := range cell {
-		inside = s.And(inside, s.Less(c, affine.Number(a.size[axis])))
-	}
-	if a.ragged() {
-		return s.And(inside, s.Less(a.offset(cell), affine.Number(a.buffer.Size/a.cellBytes*a.cellBytes)))
-	}
-	return inside
-}
-
 // ragged reports whether the buffer ends within the last row, as a line that was folded may.
 func (a *array) ragged() bool { return a.buffer.Size < a.stride(3) }
 
@@ -219,6 +207,18 @@ type field struct {
 	*array
 	start  int64 // the offset of its first word
 	number int   // among all the graph's fields
+}
+
+// holds returns the condition that a cell of the grid is one of the field's. The buffer may end within its last cell.
+func (f *field) holds(s *affine.Space, cell [3]affine.Form) *affine.Cond {
+	inside := affine.True
+	for axis, c := range cell {
+		inside = s.And(inside, s.Less(c, affine.Number(f.size[axis])))
+	}
+	if f.ragged() {
+		return s.And(inside, s.AtMost(f.offset(cell).Plus(f.start+f.word.Size()), affine.Number(f.buffer.Size)))
+	}
+	return inside
 }
 
 // bytes returns about how many a field has in a set of cells: all, or none if that is thin.
