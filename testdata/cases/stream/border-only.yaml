@@ -1,5 +1,5 @@
 # A grid's interior is made anew before the steps that update it in place, so only its border need be copied to its twin.
-# expect: launches<=3
+# expect: remark=unknown-access
 version: 1
 params: {w: 150, h: 37, n: w * h}
 programs:

@@ -1,5 +1,5 @@
 # One kernel steps by two points, so a cell of the line has two. Their number is odd, and the last is in half a cell.
-# expect: launches<=2
+# expect: launches<=1
 version: 1
 params: {n: 629}
 programs:

@@ -1,5 +1,5 @@
 # Each step moves the bytes round by one cell. NVIDIA's driver ended the loop of this stream after its first iteration.
-# expect: launches<=2
+# expect: launches<=1
 version: 1
 params: {w: 70, h: 40, n: w * h}
 programs:
